@@ -1,0 +1,1 @@
+# All that would ship with the silicon.

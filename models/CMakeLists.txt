@@ -1,0 +1,2 @@
+# The hardware, a folder a block.
+add_custom_target(maia_generated)

@@ -1,0 +1,1 @@
+# What turns the models into a tool.
