@@ -23,6 +23,6 @@ endif()
 find_program(CCACHE ccache)
 if(CCACHE)
     set(CMAKE_CXX_COMPILER_LAUNCHER
-        ${CCACHE} base_dir=${PROJECT_SOURCE_DIR} hash_dir=false depend_mode=true
-        sloppiness=pch_defines,time_macros,include_file_mtime,include_file_ctime)
+        env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1
+        CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
