@@ -1,0 +1,145 @@
+// One RV64GC hardware thread with machine and user modes, and its private RAM. It is pure logic:
+// it counts cycles, one an instruction, and knows the rest of the machine only as a HartBus and
+// three interrupt inputs. It has no supervisor mode, address translation or debug mode.
+
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "models/cpu/csr.hpp"
+#include "models/cpu/interpreter.hpp"
+
+namespace maia::riscv {
+
+/// The machine around a hart. During any call the hart's state is that from just before the
+/// instruction, and the callee may change the hart's inputs, write its RAM or make it yield.
+class HartBus {
+public:
+    struct Reply {
+        bool ok = false;
+        uint64_t stall_cycles = 0;
+        /// The access is known to have changed nothing but its own bytes.
+        bool plain_memory = false;
+    };
+
+    virtual ~HartBus() = default;
+
+    /// Whether an access to `address` must wait until the machine has caught up with the hart.
+    virtual bool must_wait(uint64_t address) = 0;
+    virtual Reply read(uint64_t address, std::span<uint8_t> bytes) = 0;
+    virtual Reply write(uint64_t address, std::span<const uint8_t> bytes) = 0;
+    /// Reads code with no side effect, and returns how many leading bytes there were.
+    virtual size_t fetch(uint64_t address, std::span<uint8_t> bytes) = 0;
+    /// The `time` CSR, if there is a timer.
+    virtual std::optional<uint64_t> read_time() = 0;
+
+    /// The hart is executing the semihosting sequence.
+    virtual void semihost() = 0;
+    /// The hart has stored to the word given to Hart::watch.
+    virtual void stored_to_watched(uint64_t address, uint64_t size) = 0;
+};
+
+class Hart {
+public:
+    enum class Stop : uint8_t {
+        kLimit,     ///< The clock reached the limit, or `yield` was called.
+        kAsleep,    ///< In `wfi`, with no enabled interrupt pending.
+        kMustWait,  ///< The next instruction was abandoned at the bus's word.
+        kLockedUp,  ///< In a trap loop, which state().trap_loop describes.
+    };
+
+    struct Inputs {
+        bool software_interrupt = false;
+        bool external_interrupt = false;
+        /// The timer interrupt is pending from this cycle on.
+        uint64_t timer_cycle = UINT64_MAX;
+    };
+
+    Hart(uint64_t ram_size, HartBus& bus, CodeCache& cache);
+
+    /// Restores the reset state. The RAM, the clock and the count of instructions carry on.
+    void reset(uint64_t entry);
+
+    /// Runs until the clock reaches `limit`; only a stall can carry it beyond. Nothing that the
+    /// hart does depends on how a run is divided, so a single step is a limit one cycle ahead.
+    Stop run(uint64_t limit);
+    /// Makes `run` return after the present instruction.
+    void yield() { limit_ = 0; }
+
+    Inputs inputs;
+    /// The value of `mip`.
+    uint64_t pending_interrupts() const;
+
+    /// Registers and the clock may be changed freely. After a change to the PMP or to the RAM
+    /// other than through `write_ram`, call `drop_caches`.
+    HartState& state() { return path_; }
+    const HartState& state() const { return path_; }
+    void drop_caches();
+
+    const PrivateRam& ram() const { return path_.ram; }
+    /// A write by anyone else, to bytes that the RAM holds.
+    void write_ram(uint64_t address, std::span<const uint8_t> bytes);
+    /// Has the hart's own stores to the 8 bytes at `address` reported, if they are in its RAM.
+    void watch(uint64_t address);
+
+private:
+    /// How an instruction ended.
+    enum class Outcome : uint8_t { kRetired, kTrapped, kAbandoned };
+
+    // hart.cpp
+    void refresh_caches();
+    bool take_interrupt();
+    Outcome run_chain();
+    Outcome execute(const Instruction& instruction);
+    Outcome execute_csr(const Instruction& instruction);
+    Outcome execute_ebreak(const Instruction& instruction);
+    Outcome execute_mret();
+    Outcome raise(Cause cause, uint64_t value);
+    Outcome illegal(const Instruction& instruction);
+    void enter_trap(Cause cause, uint64_t value);
+
+    // hart_fetch.cpp
+    const Op* find_code();
+    size_t read_code(uint64_t address, std::span<uint8_t> bytes);
+    void track_code(uint64_t address, uint64_t size);
+    void note_rewritten(uint64_t address);
+    void forget_code();
+    void forget_outside_code();
+    JumpTable& jump_table();
+
+    // hart_memory.cpp
+    Outcome execute_load(const Instruction& instruction);
+    Outcome execute_store(const Instruction& instruction);
+    Outcome execute_atomic(const Instruction& instruction);
+    std::optional<Outcome> refuse(uint64_t address, unsigned size, Permission permission);
+    std::optional<uint64_t> read(uint64_t address, unsigned size);
+    bool write(uint64_t address, unsigned size, uint64_t value);
+    bool accept(const HartBus::Reply& reply);
+    bool copy_into_ram(uint64_t address, std::span<const uint8_t> bytes);
+    void close_windows();
+
+    Datapath path_;
+    HartBus& bus_;
+    CodeCache& cache_;
+    uint64_t limit_ = 0;
+    uint64_t next_pc_ = 0;
+    std::optional<uint64_t> watched_;
+
+    // What the caches were filled under.
+    uint64_t epoch_ = 0;
+    Privilege code_privilege_ = Privilege::kMachine;
+    Privilege data_privilege_ = Privilege::kMachine;
+
+    JumpTable machine_jumps_;
+    JumpTable user_jumps_;
+    /// The listed code that lies outside the RAM, where no mark can guard it.
+    std::vector<Extent> outside_code_;
+    /// Where code was last written over. Blocks end before these: they may be data.
+    std::array<uint64_t, 8> rewritten_{};
+};
+
+}  // namespace maia::riscv

@@ -1,0 +1,49 @@
+// A hart's tightly coupled RAM: a flat array whose pages cost nothing until they are written, and
+// a mark on each byte that may not be stored to unnoticed, such as a byte of decoded code.
+
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+namespace maia::riscv {
+
+class PrivateRam {
+public:
+    static constexpr uint64_t kBase = 0x8000'0000;
+
+    /// Throws std::system_error if the host cannot spare the address space.
+    explicit PrivateRam(uint64_t size);
+    ~PrivateRam();
+    PrivateRam(const PrivateRam&) = delete;
+    PrivateRam& operator=(const PrivateRam&) = delete;
+
+    uint64_t size() const { return size_; }
+    uint64_t end() const { return kBase + size_; }
+    bool holds(uint64_t address, uint64_t size = 1) const {
+        return address - kBase < size_ && size <= end() - address;
+    }
+
+    // The rest take addresses that the RAM holds.
+
+    uint8_t* at(uint64_t address) { return bytes_ + (address - kBase); }
+    const uint8_t* at(uint64_t address) const { return bytes_ + (address - kBase); }
+
+    /// Whether any of up to 8 bytes is marked.
+    bool marked(uint64_t address, unsigned size) const {
+        uint16_t marks = 0;
+        std::memcpy(&marks, marks_ + (address / 8 - kBase / 8), sizeof marks);
+        return marks != 0 && (marks >> address % 8 & ((1U << size) - 1)) != 0;
+    }
+    void mark(uint64_t address, uint64_t size);
+    /// Returns whether any of the bytes was marked.
+    bool unmark(uint64_t address, uint64_t size);
+
+private:
+    uint64_t size_;
+    uint8_t* bytes_;
+    uint8_t* marks_;
+};
+
+}  // namespace maia::riscv
