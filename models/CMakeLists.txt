@@ -1,3 +1,5 @@
 # The hardware, a folder a block.
-add_custom_target(maia_generated)
+
+add_subdirectory(registers)
+add_subdirectory(common)
 add_subdirectory(cpu)

@@ -1,1 +1,3 @@
 # What turns the models into a tool.
+
+add_subdirectory(node)

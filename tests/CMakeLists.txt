@@ -7,6 +7,7 @@ include(GoogleTest)
 # Tests spend their time being compiled, not run.
 add_compile_options(-O0)
 maia_precompile(maia_pch_test ${MAIA_STANDARD_HEADERS} ${MAIA_SYSTEMC_HEADERS} <gmock/gmock.h>)
+target_link_libraries(maia_pch_test PRIVATE GTest::gmock)
 
 add_library(maia_test_main OBJECT EXCLUDE_FROM_ALL support/main.cpp)
 target_link_libraries(maia_test_main PUBLIC maia_base PkgConfig::SystemC GTest::gmock ${RAPIDCHECK})

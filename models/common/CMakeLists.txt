@@ -1,0 +1,8 @@
+maia_library(maia_basics
+    SOURCES address.cpp initiator.cpp register_bank.cpp sparse_store.cpp time.cpp
+    LINK maia_registers)
+
+maia_library(maia_common SYSTEMC
+    SOURCES access.cpp bus_master.cpp channel.cpp component.cpp link.cpp memory.cpp peripheral.cpp
+            router.cpp scheduler.cpp
+    LINK maia_basics)

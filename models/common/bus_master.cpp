@@ -1,0 +1,164 @@
+#include "models/common/bus_master.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "models/common/events.hpp"
+#include "models/common/options.hpp"
+#include "models/common/probe.hpp"
+
+namespace maia {
+
+namespace {
+
+void aim(Payload& payload, tlm::tlm_command command, Address address,
+         std::span<const uint8_t> data) {
+    payload.set_command(command);
+    payload.set_address(address);
+    // The payload has one pointer for both directions; a target does not write through it on a write.
+    payload.set_data_ptr(const_cast<uint8_t*>(data.data()));
+    payload.set_data_length(data.size());
+    payload.set_streaming_width(data.size());
+    payload.set_dmi_allowed(false);
+    payload.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+}
+
+}  // namespace
+
+BusMaster::BusMaster(const char* name, Initiator who, unsigned windows)
+    : socket(name), initiator(std::move(who)), window_count_(windows) {
+    transaction_.access.initiator = &initiator;
+    socket.register_invalidate_direct_mem_ptr(this, &BusMaster::revoke_windows);
+}
+
+BusMaster::Reservation BusMaster::reserve(Address address, const Burst& burst) {
+    Access& access = transaction_.access;
+    access.burst = burst;
+    access.drained = now();
+    Time latency{};
+    const Response response = announce(Access::Kind::kReserve, address, latency);
+    // Whether the data can be moved is for the data to find out: a target may refuse all ignore
+    // commands.
+    return {response == Response::kBusError ? Response::kOk : response, access.drained, latency};
+}
+
+Response BusMaster::request(Address address, uint64_t bytes, uint64_t position) {
+    transaction_.access.burst = {Direction::kRead, bytes};
+    transaction_.access.position = position;
+    Time delay{};
+    return announce(Access::Kind::kRequest, address, delay);
+}
+
+Response BusMaster::collect(Address address, std::span<uint8_t> data, uint64_t position) {
+    transaction_.access.position = position;
+    Time delay{};
+    // The bytes may have come from anywhere in the unit; its address only leads to the transport.
+    return transport(tlm::TLM_READ_COMMAND, Access::Kind::kCollect, area_around(address).first,
+                     data, delay);
+}
+
+Response BusMaster::fence(Address address) {
+    transaction_.access.burst = {Direction::kWrite};
+    Time delay{};
+    return announce(Access::Kind::kFence, address, delay);
+}
+
+bool BusMaster::debug_read(Address address, std::span<uint8_t> data) {
+    return debug(tlm::TLM_READ_COMMAND, address, data);
+}
+
+bool BusMaster::debug_write(Address address, std::span<const uint8_t> data) {
+    return debug(tlm::TLM_WRITE_COMMAND, address, data);
+}
+
+bool BusMaster::admit(Address address, uint64_t size, Time delay) const {
+    if (initiator.reach.allows(address, size)) {
+        return true;
+    }
+    emit(GuestError{.time = now() + delay,
+                    .initiator = &initiator,
+                    .what = fmt::format("used address {:#x}{}, which is out of its reach", address,
+                                        maia_is_xpu_address(address)
+                                            ? " in " + unit_name(maia_unit_at(address))
+                                            : ""),
+                    .note = "only cluster and device DMA reach everything"});
+    return false;
+}
+
+Response BusMaster::transport(tlm::tlm_command command, Access::Kind kind, Address address,
+                              std::span<const uint8_t> data, Time& delay) {
+    if (!admit(address, data.size(), delay)) {
+        return Response::kOutOfReach;
+    }
+    auto& [payload, access] = transaction_;
+    aim(payload, command, address, data);
+    access.kind = kind;
+    access.deferred = false;
+    sc_core::sc_time annotated = to_sc(delay);
+    socket->b_transport(payload, annotated);
+    delay = from_sc(annotated);
+    if (access.deferred) {
+        return Response::kDeferred;
+    }
+    if (!payload.is_response_ok()) {
+        return Response::kBusError;
+    }
+    if (payload.is_dmi_allowed() && options().dmi && command != tlm::TLM_IGNORE_COMMAND &&
+        find(address, 1, Direction::kRead) == nullptr) {
+        fetch_window(address);
+    }
+    return Response::kOk;
+}
+
+Response BusMaster::announce(Access::Kind kind, Address address, Time& delay) {
+    const uint8_t unused = 0;
+    return transport(tlm::TLM_IGNORE_COMMAND, kind, address, {&unused, 1}, delay);
+}
+
+bool BusMaster::debug(tlm::tlm_command command, Address address, std::span<const uint8_t> data) {
+    // A payload of its own, since a target may be keeping the usual one waiting.
+    Payload payload;
+    while (!data.empty()) {
+        aim(payload, command, address, data.first(std::min<size_t>(data.size(), INT32_MAX)));
+        const unsigned moved = socket->transport_dbg(payload);
+        if (moved == 0) {
+            return false;
+        }
+        address += moved;
+        data = data.subspan(moved);
+    }
+    return true;
+}
+
+void BusMaster::fetch_window(Address address) {
+    Payload& payload = transaction_.payload;
+    payload.set_address(address);
+    tlm::tlm_dmi dmi;
+    if (!socket->get_direct_mem_ptr(payload, dmi) || !dmi.is_read_allowed()) {
+        return;
+    }
+    const Range page = Range::at(address - address % kWindowSize, kWindowSize);
+    const Range range{std::max<Address>(page.first, dmi.get_start_address()),
+                      std::min<Address>(page.last, dmi.get_end_address())};
+    // Accesses through a window are not checked one by one, so all of it must be within reach.
+    if (initiator.reach.allows(range.first, range.last - range.first + 1)) {
+        windows_.resize(window_count_);
+        windows_[slot_of(address)] = {
+            .range = range,
+            .data = dmi.get_dmi_ptr() + (range.first - dmi.get_start_address()),
+            .read_latency = from_sc(dmi.get_read_latency()),
+            .write_latency = from_sc(dmi.get_write_latency()),
+            .writable = dmi.is_write_allowed()};
+    }
+}
+
+void BusMaster::revoke_windows(sc_dt::uint64 first, sc_dt::uint64 last) {
+    for (Window& window : windows_) {
+        if (window.range.overlaps({first, last})) {
+            window = {};
+        }
+    }
+}
+
+}  // namespace maia

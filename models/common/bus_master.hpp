@@ -1,0 +1,149 @@
+// An initiator's way onto the bus. Every access of every core and engine passes through one, which
+// checks the address, says who is asking, and uses DMI where it can.
+#pragma once
+
+#include <tlm_utils/simple_initiator_socket.h>
+
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <vector>
+
+#include "models/common/access.hpp"
+
+namespace maia {
+
+enum class Response {
+    kOk,
+    kOutOfReach,
+    kBusError,
+    kDeferred,  ///< Only from another XPU: ask again after the transport's `progress` pulse.
+};
+
+/// Use it from a Process, since a target may wait. Only the debug accesses work from anywhere.
+class BusMaster {
+public:
+    /// Host memory that stands for a range of addresses, until the next access or yield.
+    struct Window {
+        Range range{1, 0};
+        uint8_t* data = nullptr;
+        Time read_latency{};
+        Time write_latency{};
+        bool writable = false;
+
+        uint8_t* at(Address address) const { return data + (address - range.first); }
+    };
+
+    struct Reservation {
+        Response response;
+        Time drained;  ///< When the path can take more.
+        Time latency;  ///< How long after that the data arrives.
+    };
+
+    tlm_utils::simple_initiator_socket<BusMaster> socket;
+    Initiator initiator;
+
+    /// `windows`, a power of two, is how many DMI grants it remembers.
+    BusMaster(const char* name, Initiator who, unsigned windows = 16);
+
+    /// Loads and stores. `delay` is how far ahead of `now` the access begins, and then ends.
+    Response read(Address address, std::span<uint8_t> data, Time& delay) {
+        if (const Window* window = find(address, data.size(), Direction::kRead)) {
+            std::memcpy(data.data(), window->at(address), data.size());
+            delay += window->read_latency;
+            return Response::kOk;
+        }
+        return transport(tlm::TLM_READ_COMMAND, Access::Kind::kWord, address, data, delay);
+    }
+
+    Response write(Address address, std::span<const uint8_t> data, Time& delay) {
+        if (const Window* window = find(address, data.size(), Direction::kWrite)) {
+            std::memcpy(window->at(address), data.data(), data.size());
+            delay += window->write_latency;
+            return Response::kOk;
+        }
+        return transport(tlm::TLM_WRITE_COMMAND, Access::Kind::kWord, address, data, delay);
+    }
+
+    template <class T>
+    Response load(Address address, T& value, Time& delay) {
+        return read(address, {reinterpret_cast<uint8_t*>(&value), sizeof value}, delay);
+    }
+
+    template <class T>
+    Response store(Address address, const T& value, Time& delay) {
+        return write(address, {reinterpret_cast<const uint8_t*>(&value), sizeof value}, delay);
+    }
+
+    /// Bulk data: see Access::Kind. Only a target that knows nothing of reservations adds to
+    /// `delay` when the data lands.
+    Reservation reserve(Address address, const Burst& burst);
+
+    Response land_read(Address address, std::span<uint8_t> data, Time& delay) {
+        if (const Window* window = find(address, data.size(), Direction::kRead)) {
+            std::memcpy(data.data(), window->at(address), data.size());
+            return Response::kOk;
+        }
+        return transport(tlm::TLM_READ_COMMAND, Access::Kind::kLand, address, data, delay);
+    }
+
+    Response land_write(Address address, std::span<const uint8_t> data, Time& delay) {
+        if (const Window* window = find(address, data.size(), Direction::kWrite)) {
+            std::memmove(window->at(address), data.data(), data.size());
+            return Response::kOk;
+        }
+        return transport(tlm::TLM_WRITE_COMMAND, Access::Kind::kLand, address, data, delay);
+    }
+
+    /// For addresses in another XPU: see Access::Kind.
+    Response request(Address address, uint64_t bytes, uint64_t position);
+    Response collect(Address address, std::span<uint8_t> data, uint64_t position);
+    Response fence(Address address);
+
+    /// The remembered grant that covers an access, if any. An access that goes over the bus fetches
+    /// the grant for its page, where the target offers one.
+    const Window* find(Address address, uint64_t size, Direction direction) const {
+        if (windows_.empty()) {
+            return nullptr;
+        }
+        const Window& window = windows_[slot_of(address)];
+        const bool permitted = direction == Direction::kRead || window.writable;
+        return permitted && window.range.contains(address, size) ? &window : nullptr;
+    }
+
+    /// They take no time, have no side effects and ignore reach. True if every byte moved.
+    bool debug_read(Address address, std::span<uint8_t> data);
+    bool debug_write(Address address, std::span<const uint8_t> data);
+
+private:
+    static constexpr uint64_t kWindowSize = 0x10000;
+
+    size_t slot_of(Address address) const {
+        // Memories start at multiples of 4 GiB, so the upper bits must count too.
+        const uint64_t page = address / kWindowSize;
+        return (page + (maia_unit_at(address) * uint64_t{0x9e3779b1} >> 16)) & (window_count_ - 1);
+    }
+
+    bool admit(Address address, uint64_t size, Time delay) const;
+    Response transport(tlm::tlm_command command, Access::Kind kind, Address address,
+                       std::span<const uint8_t> data, Time& delay);
+    Response announce(Access::Kind kind, Address address, Time& delay);
+    bool debug(tlm::tlm_command command, Address address, std::span<const uint8_t> data);
+    void fetch_window(Address address);
+    void revoke_windows(sc_dt::uint64 first, sc_dt::uint64 last);
+
+    /// Declared so that the payload gives up the extension, which it would otherwise delete.
+    struct Transaction {
+        Payload payload;
+        Access access;
+
+        Transaction() { payload.set_extension(&access); }
+        ~Transaction() { payload.clear_extension(&access); }
+    };
+
+    Transaction transaction_;
+    unsigned window_count_;
+    std::vector<Window> windows_;
+};
+
+}  // namespace maia

@@ -1,0 +1,63 @@
+// A full-duplex link between two parts of the address map, whose users contend for its bandwidth.
+#pragma once
+
+#include <tlm_utils/simple_initiator_socket.h>
+#include <tlm_utils/simple_target_socket.h>
+
+#include <span>
+#include <string>
+
+#include "models/common/channel.hpp"
+#include "models/common/component.hpp"
+
+namespace maia {
+
+class Router;
+
+class Link : public Component {
+public:
+    /// Carries transactions one way. Their read data comes back over the other way's channel.
+    class Way {
+    public:
+        tlm_utils::simple_target_socket<Way> in;
+        tlm_utils::simple_initiator_socket<Way> out;
+
+    private:
+        friend class Link;
+
+        Way(Link& link, const std::string& name, const Timing& timing, Way& opposite);
+
+        void transport(Payload& payload, sc_core::sc_time& delay);
+        unsigned debug(Payload& payload);
+        bool grant_dmi(Payload& payload, tlm::tlm_dmi& dmi);
+        void revoke_dmi(sc_dt::uint64 first, sc_dt::uint64 last);
+
+        Link& link_;
+        Way& opposite_;
+        Channel channel_;
+    };
+
+    /// What a message says about an access while the link is off.
+    struct Excuse {
+        std::string why;   ///< "before the link was trained"
+        std::string note;  ///< The step that software has missed.
+    };
+
+    /// While it is low, every access but a debugger's ends in a bus error.
+    Input<bool> enabled{true};
+
+    Way down;
+    Way up;
+
+    Link(const sc_module_name& name, const Timing& timing, Excuse excuse = {});
+
+    /// Sends `below`, which must be sorted, down from `upper`, and all else up from `lower`.
+    void join(Router& upper, Router& lower, std::span<const Range> below);
+
+    void declare_state(State& state) override;
+
+private:
+    Excuse excuse_;
+};
+
+}  // namespace maia

@@ -1,0 +1,30 @@
+// Settings of the simulation as a whole, as opposed to the hardware. Free of SystemC.
+#pragma once
+
+#include <cstdint>
+
+#include "models/common/time.hpp"
+
+namespace maia {
+
+struct SimulationOptions {
+    uint64_t seed = 0;
+
+    /// How far a core may run ahead of the others.
+    Time quantum = 1us;
+
+    /// The most host memory that sparse memories may take together.
+    uint64_t memory_limit = UINT64_MAX;
+
+    /// Neither of these may change any result; they exist so that tests can show it.
+    bool dmi = true;
+    bool reverse_build = false;
+};
+
+/// Set these before building any component.
+inline SimulationOptions& options() {
+    static SimulationOptions instance;
+    return instance;
+}
+
+}  // namespace maia

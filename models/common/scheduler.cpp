@@ -1,0 +1,207 @@
+#include "models/common/scheduler.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+
+namespace maia {
+
+Timer::Timer(std::string path) : path_(std::move(path)) {
+    scheduler().add(*this);
+}
+
+Timer::Timer(const sc_core::sc_object& owner, std::string_view name)
+    : Timer(fmt::format("{}.{}", owner.name(), name)) {}
+
+Timer::~Timer() {
+    scheduler().remove(*this);
+}
+
+void Timer::set(Time deadline) {
+    scheduler().reschedule(*this, std::max(deadline, now()));
+}
+
+void Timer::declare_state(State& state) {
+    Time deadline = deadline_;
+    state.field("deadline", deadline);
+    set(deadline);
+}
+
+bool Timer::release() {
+    call_handler();
+    return true;
+}
+
+bool Process::release() {
+    due_ = true;
+    if (resume_) {
+        resume_->notify();
+    } else {
+        resume_ = std::make_unique<sc_core::sc_event>();
+        sc_core::sc_spawn([this] { run(); });
+    }
+    return false;
+}
+
+void Process::run() {
+    for (;;) {
+        // An expiry while a target keeps the handler waiting is made up for afterwards.
+        while (std::exchange(due_, false)) {
+            call_handler();
+        }
+        sc_core::wait(*resume_);
+    }
+}
+
+Scheduler& scheduler() {
+    // Never destroyed, since timers with static lifetime may outlive any other object.
+    static auto* const instance = new Scheduler;
+    return *instance;
+}
+
+Scheduler::Halt Scheduler::run(Time limit) {
+    if (limit <= now()) {
+        return Halt::kTimeLimit;
+    }
+    if (!tick_) {
+        tick_ = std::make_unique<sc_core::sc_event>();
+        sc_core::sc_spawn_options method;
+        method.spawn_method();
+        method.set_sensitivity(tick_.get());
+        sc_core::sc_spawn([this] { dispatch(); }, "scheduler", &method);
+    }
+    stopping_ = false;
+    armed_for_ = now();
+    tick_->notify(sc_core::SC_ZERO_TIME);
+    sc_core::sc_start(to_sc(limit - now()), sc_core::SC_EXIT_ON_STARVATION);
+    if (stopping_) {
+        return Halt::kStopped;
+    }
+    if (!sc_core::sc_pending_activity()) {
+        return Halt::kIdle;
+    }
+    // The kernel leaves the clock at the last event.
+    skip_to(limit);
+    return Halt::kTimeLimit;
+}
+
+void Scheduler::skip_to(Time time) {
+    if (now() < time) {
+        sc_core::sc_start(to_sc(time - now()));
+    }
+}
+
+void Scheduler::stop() {
+    stopping_ = true;
+    if (sc_core::sc_get_status() == sc_core::SC_RUNNING) {
+        sc_core::sc_pause();
+    }
+}
+
+bool Scheduler::before(const Timer* a, const Timer* b) {
+    return std::tie(a->deadline_, a->rank_) < std::tie(b->deadline_, b->rank_);
+}
+
+void Scheduler::add(Timer& timer) {
+    timers_.push_back(&timer);
+    ranked_ = false;
+}
+
+void Scheduler::remove(Timer& timer) {
+    reschedule(timer, kNever);
+    std::erase(timers_, &timer);
+}
+
+void Scheduler::reschedule(Timer& timer, Time deadline) {
+    if (deadline == timer.deadline_) {
+        return;
+    }
+    if (!timer.is_set()) {
+        timer.heap_index_ = heap_.size();
+        heap_.push_back(&timer);
+    }
+    timer.deadline_ = deadline;
+    const size_t index = timer.heap_index_;
+    if (!timer.is_set()) {
+        place(heap_.back(), index);
+        heap_.pop_back();
+    }
+    if (index < heap_.size()) {
+        sift(index);
+    }
+    if (!dispatching_) {
+        arm();
+    }
+}
+
+void Scheduler::sift(size_t index) {
+    Timer* const timer = heap_[index];
+    while (index > 0 && before(timer, heap_[(index - 1) / 2])) {
+        place(heap_[(index - 1) / 2], index);
+        index = (index - 1) / 2;
+    }
+    for (size_t child = 2 * index + 1; child < heap_.size(); child = 2 * index + 1) {
+        if (child + 1 < heap_.size() && before(heap_[child + 1], heap_[child])) {
+            ++child;
+        }
+        if (!before(heap_[child], timer)) {
+            break;
+        }
+        place(heap_[child], index);
+        index = child;
+    }
+    place(timer, index);
+}
+
+void Scheduler::place(Timer* timer, size_t index) {
+    heap_[index] = timer;
+    timer->heap_index_ = index;
+}
+
+void Scheduler::rank_timers() {
+    std::ranges::sort(timers_, {}, &Timer::path_);
+    for (size_t rank = 0; rank < timers_.size(); ++rank) {
+        timers_[rank]->rank_ = rank;
+    }
+    // A sorted array is a heap.
+    std::ranges::sort(heap_, before);
+    for (size_t index = 0; index < heap_.size(); ++index) {
+        heap_[index]->heap_index_ = index;
+    }
+    ranked_ = true;
+}
+
+void Scheduler::dispatch() {
+    if (!ranked_) {
+        rank_timers();
+    }
+    armed_for_ = kNever;
+    dispatching_ = true;
+    const Time time = now();
+    bool finished = true;
+    while (finished && !stopping_ && !heap_.empty() && heap_.front()->deadline_ <= time) {
+        Timer& timer = *heap_.front();
+        reschedule(timer, kNever);
+        finished = timer.release();
+    }
+    dispatching_ = false;
+    // A released thread runs in this delta cycle, and whatever is due next in a later one.
+    arm();
+}
+
+void Scheduler::arm() {
+    const Time next = heap_.empty() ? kNever : heap_.front()->deadline_;
+    if (next == armed_for_ || !tick_) {
+        return;
+    }
+    if (next > armed_for_) {
+        tick_->cancel();
+    }
+    armed_for_ = next;
+    if (next != kNever) {
+        tick_->notify(to_sc(next - now()));
+    }
+}
+
+}  // namespace maia

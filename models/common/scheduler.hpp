@@ -1,0 +1,136 @@
+// The thin layer over the SystemC kernel that makes runs repeatable.
+//
+// The kernel may run processes that are due together in any order. So models never wait on it
+// themselves: they set timers, and one scheduler releases those by time, and then by path.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <systemc>
+#include <vector>
+
+#include "models/common/state.hpp"
+#include "models/common/time.hpp"
+
+namespace maia {
+
+inline Time from_sc(const sc_core::sc_time& time) {
+    return Time{static_cast<int64_t>(time.value())};
+}
+
+inline sc_core::sc_time to_sc(Time time) {
+    return sc_core::sc_time::from_value(static_cast<uint64_t>(time.count()));
+}
+
+inline Time now() {
+    return from_sc(sc_core::sc_time_stamp());
+}
+
+/// Calls a function at a deadline. The function must not start a transaction: see Process.
+class Timer {
+public:
+    /// The path orders timers that are due together, so it must be unique.
+    explicit Timer(std::string path);
+    Timer(const sc_core::sc_object& owner, std::string_view name);
+    virtual ~Timer();
+
+    Timer(const Timer&) = delete;
+    Timer& operator=(const Timer&) = delete;
+
+    void on_expiry(std::function<void()> handler) { handler_ = std::move(handler); }
+
+    /// Replaces the deadline. One in the past means now, and kNever cancels.
+    void set(Time deadline);
+    void set_after(Time delay) { set(saturating_add(now(), delay)); }
+    void cancel() { set(kNever); }
+
+    /// Brings the deadline forward to `deadline`, unless it is earlier already.
+    void set_by(Time deadline) {
+        if (deadline < deadline_) {
+            set(deadline);
+        }
+    }
+
+    Time deadline() const { return deadline_; }
+    bool is_set() const { return deadline_ != kNever; }
+
+    void declare_state(State& state);
+
+protected:
+    /// Returns whether the handler has finished; if not, it runs as soon as the scheduler yields.
+    virtual bool release();
+
+    void call_handler() const { handler_(); }
+
+private:
+    friend class Scheduler;
+
+    std::string path_;
+    std::function<void()> handler_;
+    Time deadline_ = kNever;
+    size_t rank_ = 0;
+    size_t heap_index_ = 0;
+};
+
+/// A timer whose handler runs in a thread, so that the targets that it calls may `wait()`.
+/// The handler does what is due, sets the next deadline and returns: nothing stays on its stack.
+/// The thread is made at the first expiry.
+class Process : public Timer {
+public:
+    using Timer::Timer;
+
+private:
+    bool release() override;
+    [[noreturn]] void run();
+
+    std::unique_ptr<sc_core::sc_event> resume_;
+    bool due_ = false;
+};
+
+class Scheduler {
+public:
+    enum class Halt {
+        kStopped,    ///< Somebody called `stop`.
+        kIdle,       ///< Nothing can ever happen again.
+        kTimeLimit,  ///< All that was due before the limit has happened.
+    };
+
+    /// Simulates from outside the kernel, and may be called again to carry on.
+    Halt run(Time limit = kNever);
+
+    /// Moves the clock on from outside the kernel, when nothing is due before `time`.
+    static void skip_to(Time time);
+
+    /// Ends `run` once the handler that is running returns.
+    void stop();
+    bool is_stopping() const { return stopping_; }
+
+private:
+    friend class Timer;
+
+    static bool before(const Timer* a, const Timer* b);
+
+    void add(Timer& timer);
+    void remove(Timer& timer);
+    void reschedule(Timer& timer, Time deadline);
+    void sift(size_t index);
+    void place(Timer* timer, size_t index);
+    void rank_timers();
+    void dispatch();
+    void arm();
+
+    std::vector<Timer*> timers_;
+    std::vector<Timer*> heap_;
+    std::unique_ptr<sc_core::sc_event> tick_;
+    Time armed_for_ = kNever;
+    bool ranked_ = false;
+    bool dispatching_ = false;
+    bool stopping_ = false;
+};
+
+/// The one scheduler, as SystemC has one kernel.
+Scheduler& scheduler();
+
+}  // namespace maia

@@ -1,0 +1,121 @@
+#include "models/common/sparse_store.hpp"
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include "models/common/events.hpp"
+#include "models/common/options.hpp"
+#include "models/common/probe.hpp"
+
+namespace maia {
+
+namespace {
+
+constexpr uint64_t kPageSize = SparseStore::kPageSize;
+
+/// Hands out zeroed pages from large private mappings, which the host backs only once touched.
+class PagePool {
+public:
+    uint8_t* take() {
+        if (!returned_.empty()) {
+            uint8_t* page = returned_.back();
+            returned_.pop_back();
+            std::memset(page, 0, kPageSize);
+            return page;
+        }
+        if (taken_ + kPageSize > options().memory_limit || (arena_.empty() && !map_arena())) {
+            emit(SimulatorLimit{fmt::format(
+                "the guest has written {} MiB of memory, and there is no room for more",
+                taken_ >> 20)});
+            return nullptr;
+        }
+        uint8_t* page = arena_.data();
+        arena_ = arena_.subspan(kPageSize);
+        taken_ += kPageSize;
+        return page;
+    }
+
+    void give_back(uint8_t* page) { returned_.push_back(page); }
+
+private:
+    bool map_arena() {
+        constexpr size_t kArenaSize = size_t{64} << 20;
+        void* start = mmap(nullptr, kArenaSize, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (start == MAP_FAILED) {
+            return false;
+        }
+        arena_ = {static_cast<uint8_t*>(start), kArenaSize};
+        return true;
+    }
+
+    std::span<uint8_t> arena_;
+    std::vector<uint8_t*> returned_;
+    uint64_t taken_ = 0;
+};
+
+PagePool& pool() {
+    static auto* const instance = new PagePool;
+    return *instance;
+}
+
+bool all_zero(std::span<const uint8_t> data) {
+    return data[0] == 0 && std::memcmp(data.data(), data.data() + 1, data.size() - 1) == 0;
+}
+
+size_t part_in_page(uint64_t offset, size_t size) {
+    return std::min<uint64_t>(size, kPageSize - offset % kPageSize);
+}
+
+}  // namespace
+
+void SparseStore::read(uint64_t offset, std::span<uint8_t> data) const {
+    while (!data.empty()) {
+        const size_t part = part_in_page(offset, data.size());
+        if (const uint8_t* page = page_around(offset)) {
+            std::memcpy(data.data(), page + offset % kPageSize, part);
+        } else {
+            std::memset(data.data(), 0, part);
+        }
+        offset += part;
+        data = data.subspan(part);
+    }
+}
+
+bool SparseStore::write(uint64_t offset, std::span<const uint8_t> data) {
+    while (!data.empty()) {
+        const size_t part = part_in_page(offset, data.size());
+        uint8_t* page = page_around(offset);
+        if (page == nullptr && !all_zero(data.first(part))) {
+            page = pool().take();
+            if (page == nullptr) {
+                return false;
+            }
+            pages_.emplace(offset / kPageSize, page);
+        }
+        if (page != nullptr) {
+            std::memcpy(page + offset % kPageSize, data.data(), part);
+        }
+        offset += part;
+        data = data.subspan(part);
+    }
+    return true;
+}
+
+uint8_t* SparseStore::page_around(uint64_t offset) const {
+    const auto found = pages_.find(offset / kPageSize);
+    return found != pages_.end() ? found->second : nullptr;
+}
+
+void SparseStore::clear() {
+    for (const auto& [number, page] : pages_) {
+        pool().give_back(page);
+    }
+    pages_.clear();
+}
+
+}  // namespace maia

@@ -1,0 +1,1 @@
+maia_library(maia_simulation SYSTEMC SOURCES simulation.cpp LINK maia_common)

@@ -1,0 +1,57 @@
+// Moves simulated time on behalf of code outside the kernel, and records how the run ends.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include "models/common/time.hpp"
+
+namespace maia {
+
+/// The values are the process's exit status.
+enum class Outcome {
+    kSuccess = 0,
+    kGuestFailure = 1,
+    kBadInput = 2,
+    kPlatformFault = 3,
+    kTimeLimit = 4,
+};
+
+/// Unwinds whoever was waiting on the simulation. `what` is the message for the user, or empty.
+class RunEnded : public std::runtime_error {
+public:
+    RunEnded(Outcome how, const std::string& message) : runtime_error(message), outcome(how) {}
+
+    Outcome outcome;
+};
+
+class Simulation {
+public:
+    /// `time_limit` counts from power-on.
+    explicit Simulation(Time time_limit = kNever) : time_limit_(time_limit) {}
+
+    /// Simulates until `done` holds, and returns true, or until `deadline`, and returns false.
+    /// `done` is asked at the start and after each `wake`.
+    /// Throws RunEnded after `end`, at the time limit, and when nothing can ever happen again and
+    /// there is no deadline.
+    bool run_until(const std::function<bool()>& done, Time deadline = kNever);
+
+    /// Makes `run_until` ask again. For handlers and listeners.
+    void wake();
+
+    /// Ends the run. The first call wins. For handlers and listeners.
+    void end(Outcome outcome, const std::string& message = {});
+
+    /// Called when nothing is left to simulate. It may set a timer, after waiting for outside
+    /// input for example, and return true; or it may `end` the run with a better message.
+    void on_idle(std::function<bool()> handler) { idle_handler_ = std::move(handler); }
+
+private:
+    Time time_limit_;
+    std::optional<RunEnded> ending_;
+    std::function<bool()> idle_handler_;
+};
+
+}  // namespace maia
