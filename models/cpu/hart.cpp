@@ -202,9 +202,8 @@ Hart::Outcome Hart::execute_ebreak(const Instruction& instruction) {
         read_code(path_.pc - 4, code) == code.size() &&
         std::bit_cast<decltype(kSemihostingSequence)>(code) == kSemihostingSequence) {
         path_.trap_loop.on_progress();
-        bus_.semihost();
         forget_outside_code();
-        return Outcome::kRetired;
+        return bus_.semihost() ? Outcome::kRetired : Outcome::kRepeated;
     }
     return raise(Cause::kBreakpoint, 0);
 }

@@ -37,8 +37,8 @@ public:
     /// The `time` CSR, if there is a timer.
     virtual std::optional<uint64_t> read_time() = 0;
 
-    /// The hart is executing the semihosting sequence.
-    virtual void semihost() = 0;
+    /// Makes a semihosting call. To have it made again later, advance the clock and return false.
+    virtual bool semihost() = 0;
     /// The hart has stored to the word given to Hart::watch.
     virtual void stored_to_watched(uint64_t address, uint64_t size) = 0;
 };
@@ -88,7 +88,7 @@ public:
 
 private:
     /// How an instruction ended.
-    enum class Outcome : uint8_t { kRetired, kTrapped, kAbandoned };
+    enum class Outcome : uint8_t { kRetired, kTrapped, kRepeated, kAbandoned };
 
     // hart.cpp
     void refresh_caches();

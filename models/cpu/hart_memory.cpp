@@ -152,6 +152,7 @@ bool Hart::write(uint64_t address, unsigned size, uint64_t value) {
         path_.trap_loop.on_progress();
     }
     if (copy_into_ram(address, bytes)) {
+        forget_outside_code();
         bus_.stored_to_watched(address, size);
     }
     return true;

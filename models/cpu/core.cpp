@@ -1,0 +1,196 @@
+// When a core runs, and what it remembers.
+
+#include "models/cpu/core.hpp"
+
+#include <algorithm>
+
+#include "models/common/probe.hpp"
+
+namespace maia {
+namespace {
+
+static_assert(riscv::PrivateRam::kBase == MAIA_RAM_BASE);
+
+riscv::CodeCache& shared_code() {
+    static riscv::CodeCache cache;
+    return cache;
+}
+
+/// Gives a structure of the hart's, which knows nothing of declared state, its list of fields.
+template <typename Declare>
+void declare_group(State& state, std::string_view name, Declare declare) {
+    struct {
+        Declare declare_state;
+    } group{declare};
+    state.field(name, group);
+}
+
+void declare_trap(State& outer, std::string_view name, riscv::Trap& trap) {
+    declare_group(outer, name, [&](State& state) {
+        state.field("cause", trap.cause);
+        state.field("pc", trap.pc);
+        state.field("value", trap.value);
+    });
+}
+
+void declare_hart(State& state, riscv::HartState& hart) {
+    state.field("x", hart.x);
+    state.field("f", hart.f);
+    state.field("pc", hart.pc);
+    state.field("privilege", hart.privilege);
+    state.field("fflags", hart.fflags);
+    state.field("frm", hart.frm);
+    declare_group(state, "mstatus", [&status = hart.status](State& group) {
+        group.field("mie", status.mie);
+        group.field("mpie", status.mpie);
+        group.field("mpp", status.mpp);
+        group.field("fs", status.fs);
+        group.field("mprv", status.mprv);
+        group.field("tw", status.tw);
+    });
+    state.field("mie", hart.mie);
+    state.field("mtvec", hart.mtvec);
+    state.field("mscratch", hart.mscratch);
+    state.field("mepc", hart.mepc);
+    state.field("mcause", hart.mcause);
+    state.field("mtval", hart.mtval);
+    state.field("mcounteren", hart.mcounteren);
+    state.field("mcountinhibit", hart.mcountinhibit);
+    state.field("mcycle_base", hart.mcycle_base);
+    state.field("minstret_base", hart.minstret_base);
+    state.field("pmpcfg", hart.pmp.configs);
+    state.field("pmpaddr", hart.pmp.addresses);
+    declare_group(state, "reservation", [&reservation = hart.reservation](State& group) {
+        group.field("address", reservation.address);
+        group.field("value", reservation.value);
+        group.field("width", reservation.width);
+    });
+    state.retained("clock", hart.clock);
+    state.retained("retired", hart.retired);
+    state.field("asleep", hart.asleep);
+    declare_group(state, "trap_loop", [&loop = hart.trap_loop](State& group) {
+        declare_trap(group, "first", loop.first);
+        declare_trap(group, "last", loop.last);
+        group.field("registers_at_last", loop.registers_at_last);
+        group.field("retired_at_last", loop.retired_at_last);
+        group.field("futility", loop.futility);
+        group.field("open", loop.open);
+        group.field("repeating", loop.repeating);
+        group.field("decided", loop.decided);
+        group.field("progressed", loop.progressed);
+    });
+}
+
+}  // namespace
+
+Core::Core(const sc_module_name& name, const CoreConfig& config, Unit unit)
+    : Component(name),
+      bus("bus", {.name = core_name(unit),
+                  .kind = Initiator::Kind::kCore,
+                  .unit = unit,
+                  .reach = Reach::of_core(unit)}),
+      clock_(config.clock),
+      hart_(config.ram_size, *this, shared_code()) {
+    ram.register_b_transport(this, &Core::ram_transport);
+    ram.register_transport_dbg(this, &Core::ram_debug);
+    run.on_change([this] { on_run(); });
+    software_irq.on_change([this] { on_interrupt(); });
+    external_irq.on_change([this] { on_interrupt(); });
+    timer_deadline.on_change([this] { on_interrupt(); });
+    process_.on_expiry([this] { step(); });
+}
+
+void Core::attach_htif(uint64_t tohost, std::optional<uint64_t> fromhost) {
+    htif_.attach(tohost, fromhost);
+    hart_.watch(tohost);
+}
+
+void Core::declare_state(State& state) {
+    declare_hart(state, hart_.state());
+    state.field("htif", htif_);
+    state.field("semihosting", semihosting_);
+    state.field("step", process_);
+    state.field("activity", activity_);
+    state.retained("has_run", has_run_);
+}
+
+void Core::drive_outputs() {
+    hart_.yield();
+    hart_.drop_caches();
+    on_interrupt();
+    on_run();
+}
+
+void Core::on_run() {
+    if (!run.get()) {
+        activity_ = Activity::kInReset;
+        hart_.yield();
+        process_.cancel();
+    } else if (activity_ == Activity::kInReset) {
+        // The step reads `entry`, so the two wires may change in either order.
+        process_.set(time());
+    }
+}
+
+void Core::on_interrupt() {
+    const Time deadline = timer_deadline.get();
+    hart_.inputs = {.software_interrupt = software_irq.get(),
+                    .external_interrupt = external_irq.get(),
+                    .timer_cycle = deadline == kNever ? UINT64_MAX : first_cycle_from(deadline)};
+    if (activity_ == Activity::kAsleep) {
+        sleep();
+    }
+}
+
+void Core::step() {
+    riscv::HartState& state = hart_.state();
+    state.clock = std::max(state.clock, first_cycle_from(now()));
+    if (activity_ == Activity::kInReset) {
+        hart_.reset(entry.get());
+        has_run_ = true;
+    }
+    activity_ = Activity::kRunning;
+
+    const Time quantum = options().quantum;
+    const uint64_t limit = first_cycle_from(saturating_add(now() - now() % quantum, quantum));
+    const riscv::Hart::Stop stop = hart_.run(limit);
+    htif_.poll(state.asleep);
+    if (activity_ != Activity::kRunning) {
+        return;
+    }
+    switch (stop) {
+        case riscv::Hart::Stop::kLimit:
+            // Cut short by a stop, it takes up the same quantum when the simulation goes on.
+            process_.set(state.clock < limit ? now() : time());
+            break;
+        case riscv::Hart::Stop::kMustWait: process_.set(time()); break;
+        case riscv::Hart::Stop::kAsleep: sleep(); break;
+        case riscv::Hart::Stop::kLockedUp:
+            activity_ = Activity::kLockedUp;
+            emit(CoreLockedUp{time(), unit(), state.trap_loop.first, state.trap_loop.last});
+            break;
+    }
+}
+
+/// Arranges the next step for when an enabled interrupt is first pending, as far as is known.
+void Core::sleep() {
+    activity_ = Activity::kAsleep;
+    const uint64_t enabled = hart_.state().mie;
+    if ((hart_.pending_interrupts() & enabled) != 0) {
+        process_.set(time());
+    } else if ((enabled & riscv::interrupt_bit(riscv::Cause::kTimerInterrupt)) != 0) {
+        process_.set(timer_deadline.get());
+    } else {
+        process_.cancel();
+    }
+}
+
+/// The first cycle that begins at or after `moment`.
+uint64_t Core::first_cycle_from(Time moment) const {
+    if (moment <= Time{}) {
+        return 0;
+    }
+    return static_cast<uint64_t>(__uint128_t(moment.count() - 1) * clock_.hertz / std::pico::den) + 1;
+}
+
+}  // namespace maia

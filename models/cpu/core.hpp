@@ -1,0 +1,111 @@
+// A control processor: an RV64GC hart and its tightly coupled RAM, placed in simulated time.
+//
+// It runs ahead of the rest, and yields at multiples of the quantum, at `wfi`, and before it touches
+// a register outside its private system. Fetching and its own RAM cost no time; any other access
+// stalls it for the annotated delay. It has no caches, pipeline or debug module.
+
+#pragma once
+
+#include <tlm_utils/simple_target_socket.h>
+
+#include <cstdint>
+#include <optional>
+
+#include "models/common/bus_master.hpp"
+#include "models/common/component.hpp"
+#include "models/cpu/config.hpp"
+#include "models/cpu/hart.hpp"
+#include "models/cpu/htif.hpp"
+#include "models/cpu/semihosting.hpp"
+
+namespace maia {
+
+/// A probe event: a core is in a trap loop, and has stopped until it is reset.
+struct CoreLockedUp {
+    Time time;
+    Unit core;
+    riscv::Trap first;    ///< The trap that was never handled.
+    riscv::Trap looping;  ///< The trap that the handler takes for ever.
+};
+
+class Core : public Component, private riscv::HartBus, private HostLink {
+public:
+    enum class Activity : uint8_t {
+        kInReset,
+        kRunning,
+        kAsleep,    ///< In `wfi`.
+        kLockedUp,  ///< See CoreLockedUp.
+        kExited,    ///< Through HTIF or semihosting.
+    };
+
+    /// Everybody else's way into the RAM, by offset. It grants no DMI, so that it sees every write.
+    tlm_utils::simple_target_socket<Core> ram{"ram"};
+    /// Every address outside the RAM. The `time` CSR reads the CLINT through it, and semihosting
+    /// takes console input from the UART.
+    BusMaster bus;
+
+    /// Low holds the core in reset; high starts it at `entry`, with all registers zero.
+    Input<bool> run;
+    Input<uint64_t> entry;
+    IrqIn software_irq;
+    IrqIn external_irq;
+    /// The timer interrupt is pending whenever the core's own time has reached this.
+    Input<Time> timer_deadline{kNever};
+
+    Core(const sc_module_name& name, const CoreConfig& config, Unit unit);
+
+    /// Gives the addresses of a program's HTIF symbols. `tohost` works only in the RAM.
+    void attach_htif(uint64_t tohost, std::optional<uint64_t> fromhost);
+
+    Unit unit() const { return bus.initiator.unit; }
+    uint64_t ram_size() const { return hart_.ram().size(); }
+    Activity activity() const { return activity_; }
+    bool has_run() const { return has_run_; }
+    uint64_t pc() const { return hart_.state().pc; }
+    /// Instructions since power-on.
+    uint64_t retired() const { return hart_.state().retired; }
+    const riscv::HartState& registers() const { return hart_.state(); }
+    /// How far the core has got, which may be ahead of `now`.
+    Time time() const override { return clock_.cycles(hart_.state().clock); }
+
+    void declare_state(State& state) override;
+
+private:
+    void drive_outputs() override;
+    void on_run();
+    void on_interrupt();
+    void step();
+    void sleep();
+    uint64_t first_cycle_from(Time moment) const;
+
+    template <typename Transfer>
+    Reply access(bool direct, Transfer transfer);
+
+    bool must_wait(uint64_t address) override;
+    Reply read(uint64_t address, std::span<uint8_t> bytes) override;
+    Reply write(uint64_t address, std::span<const uint8_t> bytes) override;
+    size_t fetch(uint64_t address, std::span<uint8_t> bytes) override;
+    std::optional<uint64_t> read_time() override;
+    bool semihost() override;
+    void stored_to_watched(uint64_t address, uint64_t size) override;
+
+    bool read_guest(uint64_t address, std::span<uint8_t> bytes) override;
+    bool write_guest(uint64_t address, std::span<const uint8_t> bytes) override;
+    void print(std::string_view text) override;
+    std::optional<uint8_t> take_input() override;
+    void exit(uint64_t code) override;
+
+    void ram_transport(Payload& payload, sc_core::sc_time& delay);
+    unsigned ram_debug(Payload& payload);
+    void move_ram(const Payload& payload, uint64_t offset, std::span<uint8_t> data);
+
+    Frequency clock_;
+    riscv::Hart hart_;
+    Htif htif_{*this};
+    Semihosting semihosting_{*this};
+    Process process_{*this, "step"};
+    Activity activity_ = Activity::kInReset;
+    bool has_run_ = false;
+};
+
+}  // namespace maia
