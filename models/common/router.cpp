@@ -52,12 +52,21 @@ void Router::route(std::span<const Range> ranges, TargetSocket& target) {
     }
 }
 
-int Router::add_port(TargetSocket& target) {
+void Router::route(Range range, Router& next) {
+    add_mapping({range, 0, static_cast<int>(ports_.size()), &next, true});
+    next.attach(new_port());
+}
+
+InitiatorSocket& Router::new_port() {
     const int number = static_cast<int>(ports_.size());
     auto& port = ports_.emplace_back(fmt::format("{}_out{}", basename(), number).c_str());
     port.register_invalidate_direct_mem_ptr(this, &Router::revoke_dmi, number);
-    port.bind(target);
-    return number;
+    return port;
+}
+
+int Router::add_port(TargetSocket& target) {
+    new_port().bind(target);
+    return static_cast<int>(ports_.size()) - 1;
 }
 
 void Router::add_mapping(const Mapping& mapping) {

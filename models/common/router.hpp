@@ -44,10 +44,14 @@ public:
         route(std::span(ranges.begin(), ranges.size()), target);
     }
 
+    /// The same to another router, with no link between.
+    void route(Range range, Router& next);
+
     /// Sorted by address.
     std::span<const Mapping> mappings() const { return mappings_; }
 
 private:
+    InitiatorSocket& new_port();
     int add_port(TargetSocket& target);
     void add_mapping(const Mapping& mapping);
     const Mapping* find(Address address) const;
