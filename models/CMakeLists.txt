@@ -3,3 +3,5 @@
 add_subdirectory(registers)
 add_subdirectory(common)
 add_subdirectory(cpu)
+add_subdirectory(peripherals)
+add_subdirectory(package)

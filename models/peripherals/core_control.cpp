@@ -1,0 +1,47 @@
+#include "models/peripherals/core_control.hpp"
+
+#include <utility>
+
+namespace maia {
+
+CoreControl::CoreControl(const sc_module_name& name, uint64_t ram_size) : Peripheral(name) {
+    regs.ram_size.set(ram_size);
+    regs.control.on_write([this] { request(!regs.control.run(), access_time()); });
+    restart.on_pulse([this](Time time) { request(true, time); });
+    apply_.on_expiry([this] { apply(); });
+}
+
+void CoreControl::run_out_of_reset(Address first_instruction) {
+    regs.entry.set(first_instruction);
+    regs.control.set_run(true);
+    running_ = true;
+}
+
+void CoreControl::declare_state(State& state) {
+    Peripheral::declare_state(state);
+    state.field("apply", apply_);
+    state.field("running", running_);
+    state.field("must_stop", must_stop_);
+}
+
+void CoreControl::drive_outputs() {
+    entry.set(regs.entry.value());
+    run.set(running_);
+}
+
+void CoreControl::request(bool stop, Time time) {
+    must_stop_ = must_stop_ || stop;
+    apply_.set_by(time);
+}
+
+void CoreControl::apply() {
+    if (std::exchange(must_stop_, false) && running_) {
+        running_ = false;
+        drive_outputs();
+        stopped.pulse();
+    }
+    running_ = regs.control.run();
+    drive_outputs();
+}
+
+}  // namespace maia

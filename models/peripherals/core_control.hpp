@@ -1,0 +1,42 @@
+// Starts and stops a processor. A request takes effect from a timer, once its transaction is over,
+// since the processor that is being stopped may be the one that asks.
+#pragma once
+
+#include <cstdint>
+
+#include "models/common/peripheral.hpp"
+#include "regs/core_control.hpp"
+
+namespace maia {
+
+class CoreControl : public Peripheral<regs::CoreControl> {
+public:
+    Output<bool> run;
+    Output<uint64_t> entry;
+
+    /// Pulses just after `run` has fallen.
+    PulseOut<> stopped;
+
+    /// Stops the processor at the given time, and starts it again.
+    PulseIn<Time> restart;
+
+    CoreControl(const sc_module_name& name, uint64_t ram_size);
+
+    /// Makes the processor leave every reset running. Call it before the simulation begins.
+    void run_out_of_reset(Address first_instruction);
+
+    void declare_state(State& state) override;
+
+private:
+    void drive_outputs() override;
+    void request(bool stop, Time time);
+    void apply();
+
+    Timer apply_{*this, "apply"};
+    bool running_ = false;
+
+    /// Remembered, so that a start that follows at once does not hide the stop.
+    bool must_stop_ = false;
+};
+
+}  // namespace maia

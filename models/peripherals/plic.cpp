@@ -1,0 +1,66 @@
+#include "models/peripherals/plic.hpp"
+
+#include <bit>
+
+namespace maia {
+
+namespace {
+
+constexpr unsigned kSourcesPerWord = 32;
+
+}  // namespace
+
+Plic::Plic(const sc_module_name& name) : Peripheral(name, StrayAccess::kIgnore) {
+    for (IrqIn& source : sources) {
+        source.on_change([this] { drive_outputs(); });
+    }
+    // Source 0 does not exist, so its priority and its enable stay zero.
+    regs.priority.on_write([this](unsigned) { regs.priority[0].set(0); });
+    regs.enable.on_write([this](unsigned) { regs.enable[0].set(regs.enable[0].value() & ~1U); });
+    regs.pending.read_as([this](unsigned word) { return pending_word(word); });
+    regs.claim.read_as([this] { return most_urgent(); });
+    regs.claim.on_read([this] { claimed_[most_urgent()] = true; });
+    regs.claim.on_write([this] {
+        if (regs.claim.value() < claimed_.size()) {
+            claimed_[regs.claim.value()] = false;
+        }
+    });
+}
+
+void Plic::declare_state(State& state) {
+    Peripheral::declare_state(state);
+    state.field("claimed", claimed_);
+}
+
+void Plic::drive_outputs() {
+    irq.set(most_urgent() != 0);
+}
+
+bool Plic::is_pending(unsigned source) const {
+    return source != 0 && sources[source].get() && !claimed_[source];
+}
+
+uint32_t Plic::pending_word(unsigned word) const {
+    uint32_t bits = 0;
+    for (unsigned bit = 0; bit < kSourcesPerWord; ++bit) {
+        bits |= uint32_t{is_pending(word * kSourcesPerWord + bit)} << bit;
+    }
+    return bits;
+}
+
+unsigned Plic::most_urgent() const {
+    unsigned winner = 0;
+    uint64_t to_beat = regs.threshold.value();
+    for (unsigned word = 0; word < regs.enable.size(); ++word) {
+        for (uint64_t left = regs.enable[word].value(); left != 0; left &= left - 1) {
+            const unsigned source = word * kSourcesPerWord + std::countr_zero(left);
+            if (is_pending(source) && regs.priority[source].value() > to_beat) {
+                winner = source;
+                to_beat = regs.priority[source].value();
+            }
+        }
+    }
+    return winner;
+}
+
+}  // namespace maia

@@ -1,0 +1,40 @@
+// One hart's interrupt controller. It leaves out edge-triggered sources and supervisor contexts.
+//
+// Whether a source is pending is not stored: it follows from its line and from whether it has been
+// claimed. So no order of masking, claiming and completing can lose a level.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "models/common/peripheral.hpp"
+#include "regs/plic.hpp"
+
+namespace maia {
+
+class Plic : public Peripheral<regs::Plic> {
+public:
+    /// How much of the address space the virt board gives it.
+    static constexpr uint64_t kWindowSize = 0x600000;
+
+    /// By number. There is no source 0, so its line has no effect.
+    std::array<IrqIn, MAIA_PLIC__PRIORITY_COUNT> sources;
+    IrqOut irq;
+
+    explicit Plic(const sc_module_name& name);
+
+    void declare_state(State& state) override;
+
+private:
+    void drive_outputs() override;
+
+    bool is_pending(unsigned source) const;
+    uint32_t pending_word(unsigned word) const;
+
+    /// The source that a claim would give, or 0.
+    unsigned most_urgent() const;
+
+    std::array<bool, MAIA_PLIC__PRIORITY_COUNT> claimed_{};
+};
+
+}  // namespace maia
