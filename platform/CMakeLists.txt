@@ -1,3 +1,4 @@
 # What turns the models into a tool.
 
 add_subdirectory(node)
+add_subdirectory(host)

@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * What the host asks of firmware and what it hears back: the entries of the command and completion
+ * rings. The same entries travel on between the processors. docs/protocols.md gives the rules.
+ */
+#ifndef MAIA_COMMAND_H
+#define MAIA_COMMAND_H
+
+#include <stdint.h>
+
+/* The value of the host interface's PROTOCOL_VERSION register that this file describes. */
+#define MAIA_PROTOCOL_VERSION 1U
+
+/*
+ * How many commands one queue may have outstanding. Firmware refuses any more rather than wait, so
+ * a blocked queue never holds up another. COPY and FILL together count as one queue.
+ */
+#define MAIA_QUEUE_DEPTH 8U
+
+#define MAIA_MAX_TRANSFER_BYTES 0x80000000ULL
+
+/* In each synchronizer, the semaphores from this one on are firmware's. */
+#define MAIA_USER_SEMAPHORES 240U
+
+/* MSI-X vectors. */
+enum maia_vector {
+    MAIA_VECTOR_STATUS = 0,     /* awaiting an image, ready, or BOOT_ERROR is set */
+    MAIA_VECTOR_COMPLETION = 1, /* COMPLETION_TAIL has moved */
+};
+
+enum maia_command_opcode {
+    MAIA_COMMAND_COPY = 1,
+    MAIA_COMMAND_FILL = 2,
+    MAIA_COMMAND_SUBMIT = 3,
+};
+
+/* All addresses are global ones. Reserved fields must be zero. */
+struct maia_command {
+    uint16_t opcode;
+    uint16_t reserved;
+    uint32_t id; /* of the host's choosing; the completion repeats it */
+    union {
+        struct {
+            uint64_t source;
+            uint64_t destination;
+            uint64_t bytes;
+        } copy;
+        struct {
+            uint64_t value; /* 0 to 255 */
+            uint64_t destination;
+            uint64_t bytes;
+        } fill;
+        struct {
+            uint64_t list; /* descriptors, within the queue's reach */
+            uint32_t count;
+            uint32_t queue; /* its handle */
+            uint64_t reserved;
+        } submit;
+    };
+};
+
+enum maia_completion_status {
+    MAIA_COMPLETION_DONE = 0,
+    MAIA_COMPLETION_HALTED = 1,
+    MAIA_COMPLETION_BAD_COMMAND = 2,
+    MAIA_COMPLETION_NO_QUEUE = 3,
+    MAIA_COMPLETION_QUEUE_FULL = 4,
+};
+
+struct maia_completion {
+    uint16_t status;
+    uint16_t queue_error; /* HALTED: an enum maia_queue_error */
+    uint32_t id;
+    uint32_t queue;   /* DONE and HALTED: the handle of the queue that ran the command */
+    uint32_t tag;     /* HALTED: of the descriptor at fault */
+    uint64_t address; /* HALTED: the address at fault */
+    uint64_t reserved;
+};
+
+static inline const char* maia_completion_status_text(unsigned status) {
+    switch (status) {
+        case MAIA_COMPLETION_DONE: return "done";
+        case MAIA_COMPLETION_HALTED: return "the queue halted";
+        case MAIA_COMPLETION_BAD_COMMAND: return "the command is not valid";
+        case MAIA_COMPLETION_NO_QUEUE: return "no firmware serves that queue";
+        case MAIA_COMPLETION_QUEUE_FULL: return "the queue has too many commands outstanding";
+        default: return "an unknown status";
+    }
+}
+
+#endif

@@ -1,0 +1,2 @@
+add_library(maia_host INTERFACE)
+target_link_libraries(maia_host INTERFACE maia_protocols maia_simulation)

@@ -1,0 +1,139 @@
+// The built-in host's driver for one XPU: memory, copies and jobs, through the firmware's rings.
+//
+// Call it from outside the kernel. Time moves only in the calls that say they wait, and those throw
+// RunEnded when the run ends or firmware reports that it has stopped.
+#pragma once
+
+#include <maia/command.h>
+#include <maia/regs/descriptor.h>
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "models/common/address.hpp"
+#include "models/common/time.hpp"
+
+namespace maia {
+
+class Allocator;
+class CommandRings;
+class HostMemory;
+class PciDevice;
+
+/// What the XPU's registers say once it is ready.
+struct DeviceInfo {
+    unsigned xpu = 0;
+    unsigned clusters = 0;
+    unsigned tiles_per_cluster = 0;
+    unsigned hbm_regions = 0;
+    unsigned cores_online = 0;
+    unsigned protocol_version = 0;  ///< 0 if the firmware takes no commands.
+    uint64_t tile_sram_size = 0;
+    uint64_t cluster_sram_size = 0;
+    uint64_t io_sram_size = 0;
+    uint64_t hbm_region_size = 0;
+    std::vector<uint32_t> good_tiles;  ///< For each cluster, a bit a tile.
+    Time ready_at{};                   ///< When the host heard of it.
+};
+
+/// A request that the driver or the firmware has refused. The driver is still usable.
+class DriverError : public std::runtime_error {
+public:
+    enum class Kind {
+        kInvalid,      ///< No such memory, queue, allocation or job.
+        kNoMemory,     ///< The memory has no room.
+        kUnsupported,  ///< The firmware serves no rings, or another version of them.
+        kFailed,       ///< A copy did not complete.
+    };
+
+    DriverError(Kind why, const std::string& message) : runtime_error(message), kind(why) {}
+
+    Kind kind;
+};
+
+enum class Job : uint64_t {};
+
+/// For a completion that is not DONE: "xpu0.dma halted on the descriptor tagged 7: ...".
+std::string describe_failure(const maia_completion& completion);
+
+/// Each allocation starts at a multiple of this, and takes a multiple of it.
+constexpr uint64_t kAllocationUnit = 256;
+
+class Driver {
+public:
+    Driver(PciDevice& device, HostMemory& host_memory, DeviceInfo info);
+    ~Driver();
+
+    Driver(const Driver&) = delete;
+    Driver& operator=(const Driver&) = delete;
+
+    const DeviceInfo& info() const { return info_; }
+
+    /// Returns the global address of `size` bytes of zeros. `memory` is the first address of one of
+    /// this XPU's HBM regions or tile, cluster or I/O SRAMs, or MAIA_HOST_BASE. All of each is
+    /// available, but jobs need a little HBM. It waits for the scrubbing of what was freed.
+    Address allocate(Address memory, uint64_t size);
+    void free(Address address);
+
+    /// Both wait. The bytes must lie within one allocation of this driver.
+    void write(Address address, std::span<const uint8_t> data);
+    void read(Address address, std::span<uint8_t> data);
+
+    /// Puts a list of any length in the HBM region that `queue` reaches, and waits for that.
+    Job prepare(Handle queue, std::span<const maia_descriptor> list);
+
+    /// Does not wait, so jobs that are started together reach their queues together. A queue runs
+    /// its jobs in the order of their starts, whether or not earlier ones failed.
+    void start(Job job);
+
+    Job submit(Handle queue, std::span<const maia_descriptor> list) {
+        const Job job = prepare(queue, list);
+        start(job);
+        return job;
+    }
+
+    /// The job's completion, if it has come. For the condition of BuiltinHost::wait_until.
+    std::optional<maia_completion> poll(Job job) const;
+
+    /// Waits for the completion, and then forgets the job. Returns nothing at the deadline.
+    std::optional<maia_completion> wait(Job job, Time deadline = kNever);
+
+private:
+    struct JobState {
+        Handle queue = 0;
+        Address list = 0;
+        uint32_t count = 0;
+        bool started = false;
+        std::optional<maia_completion> completion;
+    };
+
+    CommandRings& rings();
+    Allocator& allocator_of(Address address);
+    const JobState& state_of(Job job) const;
+    void check_queue(Handle queue) const;
+    void check_allocated(Address address, uint64_t size);
+    void copy(Address source, Address destination, uint64_t bytes);
+    void upload(Address address, std::span<const uint8_t> data);
+    void scrub(Address address, uint64_t size);
+    void reclaim_lists();
+
+    PciDevice& device_;
+    HostMemory& host_memory_;
+    DeviceInfo info_;
+    std::unique_ptr<CommandRings> rings_;
+    std::map<Address, std::unique_ptr<Allocator>> allocators_;  ///< By their first address.
+    Address bounce_buffer_ = 0;
+
+    std::map<Job, JobState> jobs_;
+    uint64_t jobs_prepared_ = 0;
+    std::vector<Address> spent_lists_;
+    uint64_t scrubs_outstanding_ = 0;
+};
+
+}  // namespace maia

@@ -1,0 +1,61 @@
+// Which firmware each processor runs, and the images that carry it. Free of SystemC.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "models/common/address.hpp"
+#include "platform/node/config.hpp"
+
+namespace maia {
+
+/// A program for one processor, checked against the memory that it is to run from.
+struct FirmwareProgram {
+    struct Segment {
+        Address address = 0;
+        std::vector<uint8_t> contents;
+        uint64_t memory_size = 0;  ///< Zeros follow the contents.
+    };
+
+    std::filesystem::path file;
+    Address entry = 0;
+    std::vector<Segment> segments;
+};
+
+class Firmware {
+public:
+    /// The stock firmware of `stock_folder` (share/maia-vp/firmware), changed by the values of
+    /// --firmware: `ROLE=FILE.elf`, `CORE=FILE.elf` or `image=FILE`. Throws InputError.
+    Firmware(const PlatformConfig& config, const std::filesystem::path& stock_folder,
+             std::span<const std::string> choices);
+
+    /// What each DCP's ROM holds.
+    const FirmwareProgram& rom() const { return *rom_; }
+
+    /// What the host offers that XPU's ROM.
+    const std::vector<uint8_t>& image(unsigned xpu) const { return images_.at(xpu); }
+
+    /// The ELF files whose code a core runs, for naming source lines: a DCP has the ROM's too.
+    /// A ready-packed image comes with none.
+    std::vector<std::filesystem::path> elf_files(Unit core) const;
+
+private:
+    using Program = std::shared_ptr<const FirmwareProgram>;
+
+    void choose(const PlatformConfig& config, const std::string& choice);
+    std::vector<uint8_t> pack(const PlatformConfig& config, unsigned xpu) const;
+
+    Program rom_;
+    std::map<maia_level, Program> by_role_;
+    std::map<Unit, Program> by_core_;
+    std::optional<std::vector<uint8_t>> packed_;
+    std::vector<std::vector<uint8_t>> images_;
+};
+
+}  // namespace maia
