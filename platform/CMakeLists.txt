@@ -2,3 +2,4 @@
 
 add_subdirectory(node)
 add_subdirectory(host)
+add_subdirectory(debug)

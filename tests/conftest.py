@@ -1,0 +1,19 @@
+"""Fixtures for every Python test. Each works in the test's own temporary folder."""
+
+import functools
+
+import pytest
+from cross import build_elf
+from tool import run_tool
+
+
+@pytest.fixture
+def maia_vp(tmp_path):
+    """Runs the real program: `maia_vp("run", elf, status=3)`. See `tool.run_tool`."""
+    return functools.partial(run_tool, cwd=tmp_path)
+
+
+@pytest.fixture
+def build(tmp_path):
+    """Cross-compiles a small program: `build("int main(void) {...}")`. See `cross.build_elf`."""
+    return functools.partial(build_elf, tmp_path)
