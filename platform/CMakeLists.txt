@@ -1,5 +1,6 @@
 # What turns the models into a tool.
 
+add_subdirectory(config)
 add_subdirectory(node)
 add_subdirectory(host)
 add_subdirectory(debug)

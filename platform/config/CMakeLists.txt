@@ -1,0 +1,8 @@
+maia_library(maia_config
+    SOURCES configuration.cpp files.cpp parameters.cpp place.cpp quantity.cpp yaml.cpp
+            yaml_document.cpp
+    LINK maia_basics yaml-cpp)
+
+file(GLOB presets CONFIGURE_DEPENDS presets/*.yaml)
+file(COPY ${presets} DESTINATION ${MAIA_DATA_DIR}/presets)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${presets})

@@ -1,0 +1,193 @@
+#include "platform/config/parameters.hpp"
+
+#include <fmt/format.h>
+#include <maia/address.h>
+#include <maia/regs/nic.h>
+
+#include <algorithm>
+#include <array>
+
+#include "platform/config/quantity.hpp"
+
+namespace maia {
+
+namespace {
+
+using Limits = Parameter::Limits;
+using Field = decltype(Parameter::field);
+
+constexpr uint64_t kKiB = 1ULL << 10;
+constexpr uint64_t kMiB = 1ULL << 20;
+constexpr uint64_t kGiB = 1ULL << 30;
+constexpr uint64_t kTiB = 1ULL << 40;
+
+constexpr Limits times(Time least, Time most) {
+    return {static_cast<uint64_t>(least.count()), static_cast<uint64_t>(most.count())};
+}
+
+constexpr Limits pages(uint64_t least, uint64_t most) {
+    return {least, most, 4 * kKiB};
+}
+
+constexpr Limits kLatency = times(0ns, 100us);
+constexpr Limits kStartUpTime = times(0ns, 1s);
+constexpr Limits kBandwidth{100'000'000, 1'000'000'000'000'000};
+constexpr Limits kClock{10'000'000, 10'000'000'000};
+
+class Table {
+public:
+    void add(std::string key, Field field, Limits limits, std::string description) {
+        rows.push_back({std::move(key), field, limits, std::move(description)});
+    }
+
+    void timing(const std::string& key, Timing& timing, const std::string& of) {
+        add(key + ".latency", &timing.latency, kLatency, "latency of " + of);
+        add(key + ".bandwidth", &timing.bandwidth, kBandwidth, "bandwidth of " + of);
+    }
+
+    void memory(const std::string& key, MemoryConfig& memory, Limits size, const std::string& of) {
+        add(key + ".size", &memory.size, size, "size of " + of);
+        timing(key, memory.timing, of);
+    }
+
+    void dma(const std::string& key, DmaConfig& dma, const std::string& of) {
+        add(key + ".clock", &dma.clock, kClock, "clock of " + of);
+        add(key + ".bandwidth", &dma.bandwidth, kBandwidth, "bandwidth of " + of);
+    }
+
+    void core(const std::string& key, CoreConfig& core, uint64_t most_ram, const std::string& of) {
+        add(key + ".clock", &core.clock, kClock, "clock of " + of + ", at an instruction a cycle");
+        add(key + ".ram.size", &core.ram_size, pages(64 * kKiB, most_ram), "private RAM of " + of);
+    }
+
+    std::vector<Parameter> rows;
+};
+
+void add_compute_die(Table& table, XpuConfig& xpu) {
+    const Limits sram = pages(4 * kKiB, MAIA_SRAM_LIMIT);
+    table.add("clusters", &xpu.clusters, {1, MAIA_MAX_HBM_REGIONS},
+              "clusters in an XPU, each with an HBM region");
+    table.add("tiles_per_cluster", &xpu.tiles_per_cluster, {1, MAIA_MAX_TILES},
+              "tiles in a cluster");
+    table.core("dcp", xpu.device.core, 1 * kGiB, "the device control processor");
+    table.core("ccp", xpu.cluster.core, 64 * kMiB, "a cluster control processor");
+    table.core("tcp", xpu.tile.core, 16 * kMiB, "a tile control processor");
+    table.memory("device.sram", xpu.device.sram, pages(1 * kMiB, MAIA_SRAM_LIMIT), "the boot SRAM");
+    table.dma("device.dma", xpu.device.dma, "the device's DMA engine");
+    table.memory("cluster.sram", xpu.cluster.sram, sram, "a cluster's SRAM");
+    table.dma("cluster.dma", xpu.cluster.dma, "a cluster's DMA engine");
+    table.timing("cluster.link", xpu.cluster_link, "a cluster's link to the rest of the die");
+    table.memory("tile.sram", xpu.tile.sram, sram, "a tile's SRAM");
+    table.dma("tile.dma", xpu.tile.dma, "a tile's DMA engine");
+    table.timing("tile.link", xpu.tile_link, "a tile's link to its cluster");
+    table.add("pll.lock_time", &xpu.pll_lock_time, kStartUpTime, "time for the clocks to lock");
+    table.add("die_link.training_time", &xpu.die_link_training_time, kStartUpTime,
+              "time to train a die-to-die link");
+}
+
+void add_memory_dies(Table& table, XpuConfig& xpu) {
+    HbmConfig& hbm = xpu.hbm;
+    table.timing("mem.link", xpu.memory_link, "the link to a memory interface die");
+    table.add("hbm.stacks_per_region", &hbm.stacks_per_region, {1, 8},
+              "HBM stacks behind a memory interface die");
+    table.add("hbm.stack.size", &hbm.stack_size, {16 * kMiB, MAIA_HBM_REGION_SIZE, kMiB},
+              "size of an HBM stack");
+    table.timing("hbm.stack", hbm.stack, "an HBM stack");
+    table.add("hbm.burst_size", &hbm.burst_size, {8, 4 * kKiB, 8},
+              "the least that an HBM access costs");
+    table.add("hbm.reset_time", &hbm.reset_time, kStartUpTime,
+              "least time that a stack is held in reset");
+    table.add("hbm.settling_time", &hbm.settling_time, kStartUpTime,
+              "least time from a stack's reset to its training");
+    table.add("hbm.training_time", &hbm.training_time, kStartUpTime,
+              "most time to train a stack; the seed picks from half of it up");
+    table.add("hbm.initialisation_time", &hbm.initialisation_time, kStartUpTime,
+              "time to initialise a trained stack");
+}
+
+void add_io_dies(Table& table, XpuConfig& xpu) {
+    NetworkConfig& network = xpu.network;
+    table.timing("io.link", xpu.io_link, "the link to an I/O die");
+    table.memory("io.sram", xpu.io_sram, pages(4 * kKiB, MAIA_SRAM_LIMIT), "an I/O die's SRAM");
+    table.dma("io.dma", xpu.host_dma, "the DMA engine for host copies");
+    table.timing("pcie", xpu.pcie, "the PCIe link");
+    table.add("nic.ports", &network.ports_per_nic, {1, MAIA_NIC__PORT__CONTROL_COUNT},
+              "Ethernet ports on each of the two I/O dies");
+    table.add("nic.partner_ports", &network.partner_ports_per_nic,
+              {1, MAIA_NIC__PORT__CONTROL_COUNT},
+              "how many of them lead to the partner XPU; the rest lead to the switch");
+    table.timing("nic.port", network.port, "an Ethernet port and its cable");
+    table.add("nic.port.training_time", &network.port_training_time, kStartUpTime,
+              "time for a port to come up");
+    table.add("nic.window", &network.window, pages(64 * kKiB, 64 * kMiB),
+              "data that one engine may have in the network before it waits");
+    table.add("switch.latency", &network.switch_latency, kLatency, "latency of the switch");
+}
+
+Quantity quantity_of(const Field& field) {
+    constexpr std::array<Quantity, std::variant_size_v<Field>> kByType{
+        Quantity::kCount, Quantity::kCount,     Quantity::kSize,
+        Quantity::kTime,  Quantity::kFrequency, Quantity::kBandwidth};
+    return kByType[field.index()];
+}
+
+bool parse_flag(std::string_view text, const Place& place) {
+    constexpr std::array kTrue{"true", "True", "TRUE", "on", "yes", "1"};
+    constexpr std::array kFalse{"false", "False", "FALSE", "off", "no", "0"};
+    const bool is_true = std::ranges::count(kTrue, text) != 0;
+    if (!is_true && std::ranges::count(kFalse, text) == 0) {
+        place.fail(fmt::format("expected true or false, found {}", quote(text)));
+    }
+    return is_true;
+}
+
+}  // namespace
+
+void Parameter::assign(std::string_view text, const Place& place) const {
+    if (bool* const* flag = std::get_if<bool*>(&field)) {
+        **flag = parse_flag(text, place);
+        return;
+    }
+    const uint64_t value = parse_quantity(text, quantity_of(field), place);
+    if (value < limits.least || value > limits.most || value % limits.multiple != 0) {
+        place.fail(fmt::format("{} must be {}, not {}", key, range(), quote(text)));
+    }
+    std::visit([value]<class T>(T* target) { *target = T(value); }, field);
+}
+
+std::string Parameter::range() const {
+    if (std::holds_alternative<bool*>(field)) {
+        return "true or false";
+    }
+    const auto show = [this](uint64_t value) { return format_quantity(value, quantity_of(field)); };
+    return fmt::format("{} to {}{}", limits.least == 0 ? "0" : show(limits.least),
+                       show(limits.most),
+                       limits.multiple == 1 ? "" : " in steps of " + show(limits.multiple));
+}
+
+std::vector<Parameter> parameters_of(PlatformConfig& config) {
+    Table table;
+    table.add("xpus", &config.xpus, {1, 4}, "XPUs in the node");
+    add_compute_die(table, config.xpu);
+    add_memory_dies(table, config.xpu);
+    add_io_dies(table, config.xpu);
+    table.memory("host.memory", config.host.memory, pages(256 * kMiB, 64 * kTiB),
+                 "the built-in host's memory");
+    table.add("host.boot_timeout", &config.host.boot_timeout, times(1us, 100s),
+              "how long the built-in host waits for firmware to be ready");
+    table.add("deadlock_after", &config.deadlock_after, times(1us, 100s),
+              "how long blocked queues must stand still to count as deadlocked");
+
+    SimulationOptions& simulation = config.simulation;
+    table.add("simulation.quantum", &simulation.quantum, times(10ns, 1ms),
+              "how far a core may run ahead of the others");
+    table.add("simulation.memory_limit", &simulation.memory_limit, {16 * kMiB, 64 * kTiB},
+              "the most memory of your machine that simulated memories may take");
+    table.add("simulation.dmi", &simulation.dmi, {},
+              "use TLM's direct memory interface; changes no result");
+    table.add("simulation.reverse_build", &simulation.reverse_build, {},
+              "build the components in reverse order; changes no result");
+    return std::move(table.rows);
+}
+
+}  // namespace maia

@@ -1,0 +1,87 @@
+# A node of four Maia 300 style XPUs. Each value is marked:
+#   published  stated by Microsoft, as reported in the press or in an interview
+#   reported   from third-party summaries
+#   estimated  an analyst's figure, or arithmetic on the above
+#   assumed    our choice
+version: 1
+
+# The node and the compute die
+xpus: {value: 4, mark: published}
+clusters: {value: 4, mark: published}
+tiles_per_cluster: {value: 12, mark: published}
+
+# Control processors
+dcp.clock: {value: 1 GHz, mark: assumed}
+dcp.ram.size: {value: 16 MiB, mark: assumed}
+ccp.clock: {value: 1 GHz, mark: assumed}
+ccp.ram.size: {value: 1 MiB, mark: assumed}
+tcp.clock: {value: 1 GHz, mark: assumed}
+tcp.ram.size: {value: 256 KiB, mark: assumed}
+
+# SRAM, DMA and links. The SRAM bandwidths add up to the estimated 166 TB/s of an XPU, and DMA
+# runs at the clock estimated from the peak arithmetic rate.
+device.sram.size: {value: 16 MiB, mark: assumed}
+device.sram.latency: {value: 2 ns, mark: assumed}
+device.sram.bandwidth: {value: 1 TB/s, mark: assumed}
+device.dma.clock: {value: 2.2 GHz, mark: assumed}
+device.dma.bandwidth: {value: 4.6 TB/s, mark: assumed}
+cluster.sram.size: {value: 48 MiB, mark: assumed}
+cluster.sram.latency: {value: 8 ns, mark: assumed}
+cluster.sram.bandwidth: {value: 7 TB/s, mark: assumed}
+cluster.dma.clock: {value: 2.2 GHz, mark: assumed}
+cluster.dma.bandwidth: {value: 4.6 TB/s, mark: assumed}
+cluster.link.latency: {value: 15 ns, mark: assumed}
+cluster.link.bandwidth: {value: 2.25 TB/s, mark: assumed}
+tile.sram.size: {value: 4 MiB, mark: assumed}
+tile.sram.latency: {value: 2 ns, mark: assumed}
+tile.sram.bandwidth: {value: 2.8 TB/s, mark: assumed}
+tile.dma.clock: {value: 2.2 GHz, mark: assumed}
+tile.dma.bandwidth: {value: 560 GB/s, mark: assumed}
+tile.link.latency: {value: 6 ns, mark: assumed}
+tile.link.bandwidth: {value: 560 GB/s, mark: assumed}
+pll.lock_time: {value: 20 us, mark: assumed}
+die_link.training_time: {value: 50 us, mark: assumed}
+
+# HBM4: eight stacks, with 288 GB and 18 TB/s between them
+mem.link.latency: {value: 10 ns, mark: assumed}
+mem.link.bandwidth: {value: 4.6 TB/s, mark: assumed}
+hbm.stacks_per_region: {value: 2, mark: assumed}
+hbm.stack.size: {value: 36 GiB, mark: published}
+hbm.stack.latency: {value: 60 ns, mark: assumed}
+hbm.stack.bandwidth: {value: 2.25 TB/s, mark: published}
+hbm.burst_size: {value: 32 B, mark: reported}
+hbm.reset_time: {value: 200 us, mark: reported}
+hbm.settling_time: {value: 4 ms, mark: reported}
+hbm.training_time: {value: 400 us, mark: assumed}
+hbm.initialisation_time: {value: 100 us, mark: assumed}
+
+# I/O dies: a PCIe 6 x16 link, and 32 Ethernet ports between the two
+io.link.latency: {value: 10 ns, mark: assumed}
+io.link.bandwidth: {value: 1.2 TB/s, mark: assumed}
+io.sram.size: {value: 96 MiB, mark: assumed}
+io.sram.latency: {value: 10 ns, mark: assumed}
+io.sram.bandwidth: {value: 1.8 TB/s, mark: assumed}
+io.dma.clock: {value: 2.2 GHz, mark: assumed}
+io.dma.bandwidth: {value: 128 GB/s, mark: assumed}
+pcie.latency: {value: 250 ns, mark: assumed}
+pcie.bandwidth: {value: 121 GB/s, mark: assumed}
+nic.ports: {value: 16, mark: reported}
+nic.partner_ports: {value: 8, mark: published}
+nic.port.latency: {value: 120 ns, mark: assumed}
+nic.port.bandwidth: {value: 400 Gb/s, mark: reported}
+nic.port.training_time: {value: 100 us, mark: assumed}
+nic.window: {value: 2 MiB, mark: assumed}
+switch.latency: {value: 100 ns, mark: assumed}
+
+# The built-in host
+host.memory.size: {value: 1 TiB, mark: assumed}
+host.memory.latency: {value: 80 ns, mark: assumed}
+host.memory.bandwidth: {value: 400 GB/s, mark: assumed}
+host.boot_timeout: {value: 100 ms, mark: assumed}
+
+# The simulator
+deadlock_after: {value: 10 ms, mark: assumed}
+simulation.quantum: {value: 1 us, mark: assumed}
+simulation.memory_limit: {value: 16 GiB, mark: assumed}
+simulation.dmi: {value: true, mark: assumed}
+simulation.reverse_build: {value: false, mark: assumed}

@@ -1,0 +1,25 @@
+// Numbers with units, as people write them: 0x40, 4MiB, 4 MiB, 2.25 TB/s, 400 Gb/s, 1.5 us.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "models/common/time.hpp"
+#include "platform/config/place.hpp"
+
+namespace maia {
+
+/// The base units are: none, bytes, picoseconds, hertz, and bytes a second.
+enum class Quantity { kCount, kSize, kTime, kFrequency, kBandwidth };
+
+/// The exact amount in base units. A wrong or missing unit, a fraction of a base unit, a negative
+/// amount and an overflow are InputErrors at `place`. A bare size is in bytes.
+uint64_t parse_quantity(std::string_view text, Quantity quantity, const Place& place);
+
+Time parse_time(std::string_view text, const Place& place);
+
+/// The shortest natural text that `parse_quantity` reads back as exactly `amount`.
+std::string format_quantity(uint64_t amount, Quantity quantity);
+
+}  // namespace maia

@@ -1,0 +1,92 @@
+#include "platform/config/yaml.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "platform/config/quantity.hpp"
+
+namespace maia {
+
+void YamlNode::fail_expecting(std::string_view what) const {
+    const std::string found = kind_ == Kind::kScalar ? quote(text_)
+                              : kind_ == Kind::kList ? "a list"
+                              : kind_ == Kind::kMap  ? "a map"
+                                                     : "nothing";
+    fail(fmt::format("expected {}, found {}", what, found));
+}
+
+const std::string& YamlNode::text(std::string_view what) const {
+    if (kind_ != Kind::kScalar) {
+        fail_expecting(what);
+    }
+    return text_;
+}
+
+uint64_t YamlNode::number(std::string_view what, uint64_t least, uint64_t most) const {
+    const uint64_t value = parse_quantity(text(what), Quantity::kCount, place_);
+    if (value < least || value > most) {
+        fail(fmt::format("{} must be from {} to {}, not {}", what, least, most, value));
+    }
+    return value;
+}
+
+std::span<const YamlNode* const> YamlNode::items(std::string_view what) const {
+    if (kind_ != Kind::kList && kind_ != Kind::kNull) {
+        fail_expecting(fmt::format("{} as a list", what));
+    }
+    return children_;
+}
+
+std::vector<YamlNode::Entry> YamlNode::entries(std::string_view what) const {
+    if (kind_ != Kind::kMap && kind_ != Kind::kNull) {
+        fail_expecting(fmt::format("{} as a map of 'key: value'", what));
+    }
+    std::vector<Entry> result;
+    result.reserve(children_.size() / 2);
+    for (size_t i = 0; i < children_.size(); i += 2) {
+        result.push_back({*children_[i], *children_[i + 1]});
+    }
+    return result;
+}
+
+void YamlNode::allow_keys(std::string_view what,
+                          std::initializer_list<std::string_view> keys) const {
+    for (const auto& [key, value] : entries(what)) {
+        if (std::ranges::find(keys, key.text_) != keys.end()) {
+            continue;
+        }
+        const bool lacks_space =
+            value.kind_ == Kind::kNull && key.text_.find(':') != std::string::npos;
+        key.fail(fmt::format("unknown key {} in {}{}", quote(key.text_), what,
+                             lacks_space ? "; put a space after a key's colon, and quotes around "
+                                           "text that has commas or brackets"
+                                         : suggest_or_list(key.text_, keys)));
+    }
+}
+
+const YamlNode* YamlNode::find(std::string_view key) const {
+    for (size_t i = 0; kind_ == Kind::kMap && i < children_.size(); i += 2) {
+        if (children_[i]->text_ == key) {
+            return children_[i + 1];
+        }
+    }
+    return nullptr;
+}
+
+const YamlNode& YamlNode::require(std::string_view what, std::string_view key) const {
+    const YamlNode* value = find(key);
+    if (value == nullptr) {
+        fail(fmt::format("{} needs the key '{}'", what, key));
+    }
+    return *value;
+}
+
+void check_version(const YamlNode& root) {
+    const YamlNode* version = root.find("version");
+    if (version != nullptr && version->number("the version", 0, UINT64_MAX) != 1) {
+        version->fail(fmt::format("this release reads version 1, not version {}", version->text()));
+    }
+}
+
+}  // namespace maia
