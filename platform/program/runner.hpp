@@ -1,0 +1,53 @@
+// Runs a descriptor program on a booted node, through the built-in host's driver alone.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "platform/node/config.hpp"
+
+namespace maia {
+
+class BuiltinHost;
+struct Program;
+
+/// What a run did, as far as it got.
+struct ProgramReport {
+    /// From the first of the file's descriptors that was fetched to the last that completed.
+    Time start{};
+    Time duration{};
+
+    uint64_t queues = 0;
+    uint64_t descriptors = 0;   ///< Completed.
+    uint64_t bytes_moved = 0;   ///< Written by those descriptors.
+    uint64_t bytes_loaded = 0;  ///< From files, before the start.
+
+    std::vector<std::string> verified;  ///< The names of buffers that equal their `expect` file.
+    std::vector<std::string> saved;     ///< Files.
+};
+
+class ProgramRunner {
+public:
+    /// Reads the program and its data, and makes every check that needs no running machine, so call
+    /// it before the boot. Throws InputError.
+    ProgramRunner(const std::filesystem::path& file, const PlatformConfig& config);
+    ~ProgramRunner();
+
+    /// Loads the buffers, starts all queues together, waits for them, verifies, and saves.
+    /// Throws RunEnded for a halted queue, a mismatch or a deadlock, and InputError if a file cannot
+    /// be written after all. Output files change only if it returns.
+    void run(BuiltinHost& host);
+
+    const ProgramReport& report() const { return report_; }
+
+private:
+    std::unique_ptr<Program> program_;
+    Time deadlock_after_;
+    Time firmware_patience_;
+    ProgramReport report_;
+};
+
+}  // namespace maia
