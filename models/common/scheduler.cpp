@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "models/common/probe.hpp"
+
 namespace maia {
 
 Timer::Timer(std::string path) : path_(std::move(path)) {
@@ -179,6 +181,7 @@ void Scheduler::dispatch() {
     armed_for_ = kNever;
     dispatching_ = true;
     const Time time = now();
+    emit(TimersDue{time});
     bool finished = true;
     while (finished && !stopping_ && !heap_.empty() && heap_.front()->deadline_ <= time) {
         Timer& timer = *heap_.front();

@@ -89,6 +89,12 @@ private:
     bool due_ = false;
 };
 
+/// A probe event: timers are about to be released. It comes at least once a quantum while a core
+/// runs, so a tool can keep pace with the run and need no timer that would prolong it.
+struct TimersDue {
+    Time time;
+};
+
 class Scheduler {
 public:
     enum class Halt {
