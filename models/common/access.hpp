@@ -33,6 +33,7 @@ struct Access : tlm::tlm_extension<Access> {
         kWord,     ///< A load, store or descriptor fetch: it pays latency, and no bandwidth.
         kReserve,  ///< An ignore command that takes `burst`'s share of each resource on the path.
         kLand,     ///< Data whose time has been reserved. To another XPU it is posted.
+        kCredit,   ///< An ignore command that succeeds when the transport has room for more.
         kRequest,  ///< An ignore command that asks another XPU for `burst.bytes` bytes.
         kCollect,  ///< Reads requested bytes, in the order in which they were requested.
         kFence,    ///< An ignore command that succeeds once all posted writes have landed.
@@ -48,7 +49,7 @@ struct Access : tlm::tlm_extension<Access> {
     /// Answer to kReserve: when the last resource on the path will be done with the burst.
     Time drained{};
 
-    /// Answer to kReserve, kCollect and kFence: not yet; try again when the transport says so.
+    /// Answer to kCredit, kCollect and kFence: not yet; try again when the transport says so.
     bool deferred = false;
 
     tlm::tlm_extension_base* clone() const override { return new Access(*this); }

@@ -37,10 +37,15 @@ BusMaster::Reservation BusMaster::reserve(Address address, const Burst& burst) {
     access.burst = burst;
     access.drained = now();
     Time latency{};
-    const Response response = announce(Access::Kind::kReserve, address, latency);
     // Whether the data can be moved is for the data to find out: a target may refuse all ignore
     // commands.
-    return {response == Response::kBusError ? Response::kOk : response, access.drained, latency};
+    announce(Access::Kind::kReserve, address, latency);
+    return {access.drained, latency};
+}
+
+Response BusMaster::credit(Address address) {
+    Time delay{};
+    return announce(Access::Kind::kCredit, address, delay);
 }
 
 Response BusMaster::request(Address address, uint64_t bytes, uint64_t position) {

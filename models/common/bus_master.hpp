@@ -35,7 +35,6 @@ public:
     };
 
     struct Reservation {
-        Response response;
         Time drained;  ///< When the path can take more.
         Time latency;  ///< How long after that the data arrives.
     };
@@ -45,6 +44,9 @@ public:
 
     /// `windows`, a power of two, is how many DMI grants it remembers.
     BusMaster(const char* name, Initiator who, unsigned windows = 16);
+
+    /// The check that every access passes. It reports an address that is out of reach.
+    bool admit(Address address, uint64_t size, Time delay = {}) const;
 
     /// Loads and stores. `delay` is how far ahead of `now` the access begins, and then ends.
     Response read(Address address, std::span<uint8_t> data, Time& delay) {
@@ -96,6 +98,7 @@ public:
     }
 
     /// For addresses in another XPU: see Access::Kind.
+    Response credit(Address address);
     Response request(Address address, uint64_t bytes, uint64_t position);
     Response collect(Address address, std::span<uint8_t> data, uint64_t position);
     Response fence(Address address);
@@ -124,7 +127,6 @@ private:
         return (page + (maia_unit_at(address) * uint64_t{0x9e3779b1} >> 16)) & (window_count_ - 1);
     }
 
-    bool admit(Address address, uint64_t size, Time delay) const;
     Response transport(tlm::tlm_command command, Access::Kind kind, Address address,
                        std::span<const uint8_t> data, Time& delay);
     Response announce(Access::Kind kind, Address address, Time& delay);

@@ -17,6 +17,7 @@ public:
 
     const std::string& path() const { return path_; }
     const Timing& timing() const { return timing_; }
+    Time busy_until() const { return busy_until_; }
 
     /// Takes the first turn from `earliest` on, and returns when it ends. Latency is not included.
     Time occupy(Time earliest, uint64_t bytes);

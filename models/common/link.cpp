@@ -10,20 +10,18 @@ Link::Link(const sc_module_name& name, const Timing& timing, Excuse excuse)
     : Component(name),
       down(*this, "down", timing, up),
       up(*this, "up", timing, down),
-      excuse_(std::move(excuse)) {
-    enabled.on_change([this] {
-        if (!enabled.get()) {
-            down.revoke_dmi(kAllAddresses.first, kAllAddresses.last);
-            up.revoke_dmi(kAllAddresses.first, kAllAddresses.last);
-        }
-    });
-}
+      excuse_(std::move(excuse)) {}
 
 void Link::join(Router& upper, Router& lower, std::span<const Range> below) {
     upper.route(below, down.in);
     lower.attach(down.out);
     lower.route(ranges_outside(below), up.in);
     upper.attach(up.out);
+}
+
+void Link::enable_by(Output<bool>& wire) {
+    wire.connect(down.enabled);
+    wire.connect(up.enabled);
 }
 
 void Link::declare_state(State& state) {
@@ -41,10 +39,15 @@ Link::Way::Way(Link& link, const std::string& name, const Timing& timing, Way& o
     in.register_transport_dbg(this, &Way::debug);
     in.register_get_direct_mem_ptr(this, &Way::grant_dmi);
     out.register_invalidate_direct_mem_ptr(this, &Way::revoke_dmi);
+    enabled.on_change([this] {
+        if (!enabled.get()) {
+            revoke_dmi(kAllAddresses.first, kAllAddresses.last);
+        }
+    });
 }
 
 void Link::Way::transport(Payload& payload, sc_core::sc_time& delay) {
-    if (!link_.enabled.get()) {
+    if (!enabled.get()) {
         refuse(payload, delay,
                fmt::format("address {:#x} through {} {}", payload.get_address(), link_.name(),
                            link_.excuse_.why),
@@ -61,7 +64,7 @@ unsigned Link::Way::debug(Payload& payload) {
 }
 
 bool Link::Way::grant_dmi(Payload& payload, tlm::tlm_dmi& dmi) {
-    if (!link_.enabled.get() || !out->get_direct_mem_ptr(payload, dmi)) {
+    if (!enabled.get() || !out->get_direct_mem_ptr(payload, dmi)) {
         return false;
     }
     const sc_core::sc_time latency = to_sc(channel_.timing().latency);

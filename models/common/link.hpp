@@ -22,6 +22,9 @@ public:
         tlm_utils::simple_target_socket<Way> in;
         tlm_utils::simple_initiator_socket<Way> out;
 
+        /// While it is low, every access but a debugger's ends in a bus error.
+        Input<bool> enabled{true};
+
     private:
         friend class Link;
 
@@ -43,9 +46,6 @@ public:
         std::string note;  ///< The step that software has missed.
     };
 
-    /// While it is low, every access but a debugger's ends in a bus error.
-    Input<bool> enabled{true};
-
     Way down;
     Way up;
 
@@ -53,6 +53,9 @@ public:
 
     /// Sends `below`, which must be sorted, down from `upper`, and all else up from `lower`.
     void join(Router& upper, Router& lower, std::span<const Range> below);
+
+    /// Lets one wire enable both ways.
+    void enable_by(Output<bool>& wire);
 
     void declare_state(State& state) override;
 

@@ -35,9 +35,16 @@ Time RegisterTarget::access_time() const {
 }
 
 void RegisterTarget::refuse_access(std::string_view why, std::string_view note) {
+    refuse_field({}, why, note);
+}
+
+void RegisterTarget::refuse_field(std::string_view field, std::string_view why,
+                                  std::string_view note) {
     decline_access();
     refuse(current_->payload, current_->delay,
-           fmt::format("{}.{} {}", name(), bank().name_at(current_->at), why), note);
+           fmt::format("{}.{}{}{} {}", name(), bank().name_at(current_->at),
+                       field.empty() ? "" : ".", field, why),
+           note);
 }
 
 void RegisterTarget::decline_access() {

@@ -34,6 +34,9 @@ protected:
     /// "wrote PATH.REGISTER " and then `why`.
     void refuse_access(std::string_view why, std::string_view note = {});
 
+    /// The same, reporting "wrote PATH.REGISTER.field ".
+    void refuse_field(std::string_view field, std::string_view why, std::string_view note = {});
+
     /// The same with no report, where the error is an answer and not a mistake.
     void decline_access();
 

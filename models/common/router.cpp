@@ -25,16 +25,20 @@ Range as_seen_through(const Router::Mapping& mapping, Range range) {
 
 }  // namespace
 
-void Router::attach(InitiatorSocket& initiator) {
+TargetSocket& Router::add_input() {
     auto& input = inputs_.emplace_back(fmt::format("{}_in{}", basename(), inputs_.size()).c_str());
     input.register_b_transport(this, &Router::transport);
     input.register_transport_dbg(this, &Router::debug);
     input.register_get_direct_mem_ptr(this, &Router::grant_dmi);
-    initiator.bind(input);
+    return input;
 }
 
 void Router::map(Range range, TargetSocket& target) {
-    add_mapping({range, range.first, add_port(target), target.get_parent_object(), false});
+    map(range, target, *target.get_parent_object());
+}
+
+void Router::map(Range range, TargetSocket& target, const sc_core::sc_object& block) {
+    add_mapping({range, range.first, add_port(target), &block, false});
 }
 
 void Router::map(Address base, Memory& memory) {

@@ -31,12 +31,18 @@ public:
     explicit Router(const sc_module_name& name) : Component(name) {}
 
     /// Lets an initiator use this router.
-    void attach(InitiatorSocket& initiator);
+    void attach(InitiatorSocket& initiator) { initiator.bind(add_input()); }
+
+    /// A further way in, for another router to map.
+    TargetSocket& add_input();
 
     /// The target sees offsets from the start of the range. Ranges must not overlap.
     void map(Range range, TargetSocket& target);
     void map(Address base, Memory& memory);
     void map(Address base, RegisterTarget& block);
+
+    /// For a block that lies behind the target, and that listings should name in its place.
+    void map(Range range, TargetSocket& target, const sc_core::sc_object& block);
 
     /// The target sees addresses unchanged.
     void route(std::span<const Range> ranges, TargetSocket& target);

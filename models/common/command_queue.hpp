@@ -1,0 +1,106 @@
+// The part that all engines share: it fetches descriptors, takes their waits, follows chains and
+// sends signals. An engine derives from it and supplies only its operations and their cost.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "models/common/bus_master.hpp"
+#include "models/common/peripheral.hpp"
+#include "models/common/queue_events.hpp"
+#include "regs/queue.hpp"
+
+namespace maia {
+
+class CommandQueue : public InterruptingPeripheral<regs::Queue> {
+public:
+    static constexpr unsigned kMaxChainDepth = 4;
+
+    BusMaster bus;
+
+    /// The wake line of each synchronizer that this queue may wait on.
+    PulseIn<Handle> semaphore_rose;
+
+    /// From the transport: the named queue may ask again for what was deferred.
+    PulseIn<Handle> transport_progress;
+
+    /// An override must call it.
+    void declare_state(State& state) override;
+
+protected:
+    /// Why the queue must halt.
+    struct Fault {
+        maia_queue_error error;
+        Address address;
+    };
+
+    struct Done {};
+
+    /// Call again at this time; kNever leaves it to the transport.
+    struct Busy {
+        Time until;
+    };
+
+    using Progress = std::variant<Done, Busy, Fault>;
+
+    CommandQueue(const sc_module_name& name, Unit unit, maia_engine engine, Frequency clock);
+
+    /// Why the operation in `descriptor` cannot be run, if it cannot.
+    virtual std::optional<maia_queue_error> check_operation() const = 0;
+
+    /// Forgets any earlier operation, which may have been abandoned half way.
+    virtual void begin_operation() = 0;
+
+    /// Does what is due now. It may be called earlier than it asked for.
+    virtual Progress advance_operation() = 0;
+
+    const maia_descriptor& descriptor() const { return descriptor_; }
+    bool is_remote(Address address) const;
+
+    /// Turns the answer to an access, other than success, into what the operation must do.
+    static Progress setback(Response response, maia_queue_error error, Address address);
+
+private:
+    /// A chain that is being run.
+    struct Chain {
+        maia_descriptor descriptor;
+        Address address;
+        uint64_t completed;  ///< Descriptors of its list, over all repeats.
+
+        void declare_state(State& state);
+    };
+
+    void step();
+    Progress proceed();
+    Progress fetch();
+    Progress decode();
+    Progress take_waits();
+    Progress run();
+    Progress send_signals();
+    void complete();
+    void halt(const Fault& fault);
+    void flush();
+
+    void hold(Address address);
+    void report(QueueProgress::Step step) const;
+    bool waits_on(Handle semaphore) const;
+
+    Frequency clock_;
+    Process process_{*this, "process"};
+
+    maia_descriptor descriptor_{};
+    std::vector<Chain> chains_;
+    Time ready_at_{};  ///< The current state may not proceed before then.
+
+    /// When the descriptor after this one began to be read ahead; kNever if it was not.
+    Time read_ahead_at_ = kNever;
+    bool signals_sent_ = false;
+
+    // An access of this queue may reach its own registers, and must not pull its state away.
+    bool stepping_ = false;
+    bool flush_wanted_ = false;
+};
+
+}  // namespace maia

@@ -1,0 +1,64 @@
+// The XPU as a host sees it: configuration space, two BARs, DMA and MSI-X. It models transactions
+// and their time, not the packets or the training of the link.
+#pragma once
+
+#include <tlm_utils/simple_initiator_socket.h>
+#include <tlm_utils/simple_target_socket.h>
+
+#include <array>
+#include <optional>
+
+#include "models/common/link.hpp"
+#include "models/common/router.hpp"
+#include "models/pcie/config_space.hpp"
+#include "models/pcie/host_interface.hpp"
+#include "models/pcie/msix_table.hpp"
+
+namespace maia {
+
+class PcieEndpoint : public Component {
+    Link link_;
+    ConfigSpace config_space_{"config"};
+
+public:
+    /// Offsets 0 to 255.
+    TargetSocket& config = config_space_.socket;
+
+    /// Bus addresses, which it decodes against its BARs.
+    TargetSocket& mmio = link_.down.in;
+
+    /// DMA and MSI-X messages, at bus addresses.
+    InitiatorSocket& upstream = link_.up.out;
+
+    HostInterface host_interface;
+
+    PcieEndpoint(const sc_module_name& name, unsigned xpu, const Timing& timing);
+
+    /// Puts the host and the host interface on the I/O die's bus, and lets BAR 2 use it.
+    void connect(Router& die_bus);
+
+private:
+    /// Where a bus address leads.
+    struct Destination {
+        InitiatorSocket& socket;
+        Address address;
+    };
+
+    std::optional<Destination> decode(const Payload& payload);
+    void transport(Payload& payload, sc_core::sc_time& delay);
+    unsigned debug(Payload& payload);
+
+    unsigned xpu_;
+    MsixTable msix_{"msix"};
+    Router registers_{"registers"};
+
+    tlm_utils::simple_target_socket<PcieEndpoint> from_link_{"from_link"};
+    tlm_utils::simple_initiator_socket<PcieEndpoint> to_registers_{"to_registers"};
+    tlm_utils::simple_initiator_socket<PcieEndpoint> to_xpu_{"to_xpu"};
+
+    Input<Address> bar0_;
+    Input<Address> bar2_;
+    std::array<Input<Address>, MAIA_HOST_INTERFACE__WINDOW_COUNT> windows_;
+};
+
+}  // namespace maia
