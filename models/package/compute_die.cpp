@@ -1,0 +1,30 @@
+#include "models/package/compute_die.hpp"
+
+namespace maia {
+
+ComputeDie::ComputeDie(Position position, const XpuConfig& config)
+    : transport("transport", position.xpu, config.network),
+      level(maia_device_unit(position.xpu), config.device, transport.progress),
+      control("control", position, config) {
+    Router& bus = level.bus;
+    bus.map(level.base() + MAIA_CONTROL_OFFSET, control);
+    bus.map(level.base() + MAIA_WATCHDOG_OFFSET, watchdog);
+    bus.map(level.base() + MAIA_TRANSPORT_OFFSET, transport);
+    watchdog.irq.connect(level.processor.irq(MAIA_IRQ_WATCHDOG));
+
+    const Range this_xpu[] = {Range::at(level.base(), MAIA_XPU_SIZE)};
+    const Range all_xpus = Range::at(MAIA_XPU_BASE, MAIA_MAX_XPUS * MAIA_XPU_SIZE);
+    bus.route(ranges_outside(this_xpu, all_xpus), transport.remote);
+    bus.attach(transport.bus.socket);
+
+    clusters = build_each(config.clusters, [&](unsigned index) {
+        return std::make_unique<Cluster>(indexed_name("cluster", index).c_str(),
+                                         maia_cluster_unit(position.xpu, index), config, level,
+                                         control.cluster_clocks[index]);
+    });
+    for (const auto& cluster : clusters) {
+        cluster->connect(bus);
+    }
+}
+
+}  // namespace maia

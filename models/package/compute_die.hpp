@@ -1,0 +1,27 @@
+// The compute die: the device level and the clusters. It is no module, because users name its parts
+// straight after the XPU: "xpu0.dcp", "xpu0.cluster1".
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "models/network/transport.hpp"
+#include "models/package/cluster.hpp"
+#include "models/package/device_control.hpp"
+#include "models/package/level.hpp"
+#include "models/peripherals/watchdog.hpp"
+
+namespace maia {
+
+class ComputeDie {
+public:
+    Transport transport;
+    Level level;
+    DeviceControl control;
+    Watchdog watchdog{"watchdog"};
+    std::vector<std::unique_ptr<Cluster>> clusters;
+
+    ComputeDie(Position position, const XpuConfig& config);
+};
+
+}  // namespace maia

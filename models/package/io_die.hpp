@@ -1,0 +1,33 @@
+// An I/O die: SRAM and a NIC behind a die-to-die link. Die 0 also has the PCIe endpoint, and a DMA
+// engine that lets firmware serve the host while the other engines are taken.
+// Packets reach the NIC over wires of their own, and do not contend for the link.
+#pragma once
+
+#include <optional>
+
+#include "models/network/nic.hpp"
+#include "models/package/die_link.hpp"
+#include "models/package/level.hpp"
+#include "models/pcie/pcie_endpoint.hpp"
+
+namespace maia {
+
+class IoDie : public Component {
+public:
+    DieLink link;
+    Nic nic;
+    std::optional<PcieEndpoint> pcie;
+
+    IoDie(const sc_module_name& name, unsigned xpu, unsigned index, const XpuConfig& config);
+
+    /// Joins the die to the compute die's bus, interrupts and wake lines.
+    void connect(Level& device);
+
+private:
+    Address base_;
+    Router bus_{"bus"};
+    Memory sram_;
+    std::optional<DmaEngine> dma_;
+};
+
+}  // namespace maia

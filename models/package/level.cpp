@@ -1,0 +1,42 @@
+#include "models/package/level.hpp"
+
+namespace maia {
+
+namespace {
+
+constexpr const char* kProcessorNames[] = {"dcp", "ccp", "tcp"};
+
+}  // namespace
+
+Level::Level(Unit unit, const LevelConfig& config, PulseOut<Handle>& progress)
+    : Level(unit, config, progress, nullptr) {}
+
+Level::Level(Unit unit, const LevelConfig& config, Level& parent)
+    : Level(unit, config, parent.progress_, &parent) {}
+
+Level::Level(Unit unit, const LevelConfig& config, PulseOut<Handle>& progress, Level* parent)
+    : processor(kProcessorNames[maia_unit_level(unit)], unit, config.core),
+      sram(parent != nullptr ? "sram" : "boot_sram", config.sram),
+      sync("sync", unit),
+      dma("dma", unit, config.dma),
+      progress_(progress),
+      parent_(parent) {
+    processor.connect(bus);
+    bus.attach(dma.bus.socket);
+    bus.map(base() + MAIA_SRAM_OFFSET, sram);
+    bus.map(base() + MAIA_SYNC_OFFSET, sync);
+    bus.map(base() + MAIA_QUEUE_OFFSET(MAIA_ENGINE_DMA), dma);
+
+    sync.irq.connect(processor.irq(MAIA_IRQ_SYNC));
+    dma.irq.connect(processor.irq(MAIA_IRQ_DMA));
+    wake(dma);
+}
+
+void Level::wake(CommandQueue& queue) {
+    for (Level* level = this; level != nullptr; level = level->parent_) {
+        level->sync.semaphore_rose.connect(queue.semaphore_rose);
+    }
+    progress_.connect(queue.transport_progress);
+}
+
+}  // namespace maia

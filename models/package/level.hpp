@@ -1,0 +1,40 @@
+// What the device, each cluster and each tile have alike: a processor, SRAM, a synchronizer and a
+// DMA engine on one bus. It is no module, so its parts take their names from the one that holds it.
+#pragma once
+
+#include "models/common/memory.hpp"
+#include "models/common/router.hpp"
+#include "models/dma/dma_engine.hpp"
+#include "models/package/config.hpp"
+#include "models/package/processor.hpp"
+#include "models/sync/synchronizer.hpp"
+
+namespace maia {
+
+class Level {
+public:
+    Router bus{"bus"};
+    Processor processor;
+    Memory sram;
+    Synchronizer sync;
+    DmaEngine dma;
+
+    /// The device level, whose XPU's transport tells queues of its `progress`.
+    Level(Unit unit, const LevelConfig& config, PulseOut<Handle>& progress);
+
+    /// A cluster or a tile.
+    Level(Unit unit, const LevelConfig& config, Level& parent);
+
+    Address base() const { return maia_unit_base(processor.unit()); }
+
+    /// Gives a queue the wake lines of this level and all above it.
+    void wake(CommandQueue& queue);
+
+private:
+    Level(Unit unit, const LevelConfig& config, PulseOut<Handle>& progress, Level* parent);
+
+    PulseOut<Handle>& progress_;
+    Level* parent_;
+};
+
+}  // namespace maia

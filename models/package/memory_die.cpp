@@ -1,0 +1,30 @@
+#include "models/package/memory_die.hpp"
+
+namespace maia {
+
+MemoryDie::MemoryDie(const sc_module_name& name, unsigned xpu, unsigned index,
+                     const XpuConfig& config, HbmRegion& region)
+    : Component(name),
+      link("link", config.memory_link, config.die_link_training_time),
+      addresses_(addresses(xpu, index)) {
+    const Address base = maia_unit_base(maia_memory_unit(xpu, index));
+    controllers_ = build_each(config.hbm.stacks_per_region, [&](unsigned stack) {
+        auto controller =
+            std::make_unique<HbmController>(indexed_name("stack", stack).c_str(), config.hbm);
+        bus_.map(base + MAIA_HBM_CONTROLLER_OFFSET(stack), *controller);
+        region.connect(stack, *controller);
+        return controller;
+    });
+    bus_.map(maia_hbm_base(xpu, index), region);
+}
+
+std::array<Range, 2> MemoryDie::addresses(unsigned xpu, unsigned index) {
+    return {Range::at(maia_unit_base(maia_memory_unit(xpu, index)), MAIA_UNIT_SIZE),
+            Range::at(maia_hbm_base(xpu, index), MAIA_HBM_REGION_SIZE)};
+}
+
+void MemoryDie::connect(Router& cluster_bus) {
+    link.link.join(cluster_bus, bus_, addresses_);
+}
+
+}  // namespace maia

@@ -1,0 +1,36 @@
+// A memory interface die: the controllers of one HBM region's stacks, behind a die-to-die link.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "models/common/router.hpp"
+#include "models/memory/hbm_controller.hpp"
+#include "models/memory/hbm_region.hpp"
+#include "models/package/config.hpp"
+#include "models/package/die_link.hpp"
+
+namespace maia {
+
+class MemoryDie : public Component {
+public:
+    DieLink link;
+
+    /// The stacks that make up `region` stand beside the die, not on it.
+    MemoryDie(const sc_module_name& name, unsigned xpu, unsigned index, const XpuConfig& config,
+              HbmRegion& region);
+
+    /// Those of its registers, and those of its region.
+    static std::array<Range, 2> addresses(unsigned xpu, unsigned index);
+
+    /// Joins the die to the bus of the cluster that it is local to.
+    void connect(Router& cluster_bus);
+
+private:
+    std::array<Range, 2> addresses_;
+    Router bus_{"bus"};
+    std::vector<std::unique_ptr<HbmController>> controllers_;
+};
+
+}  // namespace maia

@@ -1,0 +1,68 @@
+#include "models/package/xpu.hpp"
+
+#include "models/common/probe.hpp"
+
+namespace maia {
+
+Xpu::Xpu(const sc_module_name& name, Position position, const XpuConfig& config)
+    : Component(name), debugger("debugger", {.name = "a debugger"}), compute_(position, config) {
+    compute_.level.bus.attach(debugger.socket);
+
+    regions_ = build_each(config.clusters, [&](unsigned index) {
+        return std::make_unique<HbmRegion>(indexed_name("hbm", index).c_str(), config.hbm);
+    });
+    memory_dies_ = build_each(config.clusters, [&](unsigned index) {
+        auto die = std::make_unique<MemoryDie>(indexed_name("mem", index).c_str(), position.xpu,
+                                               index, config, *regions_[index]);
+        die->connect(compute_.clusters[index]->level.bus);
+        connect_die_link(die->link, MAIA_MEMORY_LINK_OFFSET(index));
+        return die;
+    });
+    io_dies_ = build_each(MAIA_IO_DIES, [&](unsigned index) {
+        auto die =
+            std::make_unique<IoDie>(indexed_name("io", index).c_str(), position.xpu, index, config);
+        die->connect(compute_.level);
+        connect_die_link(die->link, MAIA_IO_LINK_OFFSET(index));
+        compute_.transport.connect(index, die->nic);
+        return die;
+    });
+
+    pcie().host_interface.reset_requested.connect(reset_requested_);
+    compute_.watchdog.bite.connect(watchdog_bit_);
+    was_reset_.connect(pcie().host_interface.was_reset);
+    reset_requested_.on_pulse([this] { request_reset(MAIA_RESET_CAUSE_REQUEST); });
+    watchdog_bit_.on_pulse([this] { request_reset(MAIA_RESET_CAUSE_WATCHDOG); });
+    reset_.on_expiry([this, position] {
+        reset();
+        was_reset_.pulse(reset_cause_);
+        emit(XpuReset{now(), position.xpu, reset_cause_});
+    });
+}
+
+std::vector<Processor*> Xpu::processors() {
+    std::vector<Processor*> all{&dcp()};
+    for (const auto& cluster : compute_.clusters) {
+        all.push_back(&cluster->level.processor);
+        for (const auto& tile : cluster->tiles) {
+            all.push_back(&tile->level.processor);
+        }
+    }
+    return all;
+}
+
+void Xpu::declare_state(State& state) {
+    state.field("reset", reset_);
+    state.retained("reset_cause", reset_cause_);
+}
+
+void Xpu::connect_die_link(DieLink& link, Address offset) {
+    compute_.level.bus.map(compute_.level.base() + offset, link);
+    compute_.control.pll_locked.connect(link.pll_locked);
+}
+
+void Xpu::request_reset(maia_reset_cause cause) {
+    reset_cause_ = cause;
+    reset_.set(now());
+}
+
+}  // namespace maia
