@@ -1,0 +1,32 @@
+/* The parts of the stock device firmware. Each step of the boot succeeds or does not return. */
+#ifndef MAIA_DCP_H
+#define MAIA_DCP_H
+
+#include <maia/hal/device_control.h>
+#include <maia/regs/host_interface.h>
+#include <maia/runtime/wait.h>
+
+/* How long any one piece of hardware, or all the other processors together, may take. */
+#define STEP_TIMEOUT_US 20000U
+
+/* main.c: a poll's pause, which fails the boot when the time is up and otherwise shows life. */
+void pause_or_fail(struct maia_poll* poll, enum maia_boot_error error, maia_unit_t unit);
+void show_life(void);
+
+/* package.c */
+void start_clocks(const struct maia_geometry* geometry);
+void train_die_links(const struct maia_geometry* geometry);
+void start_hbm(const struct maia_geometry* geometry);
+
+/* network.c */
+void enable_ports(const struct maia_geometry* geometry);
+void start_network(const struct maia_geometry* geometry);
+
+/* processors.c: the first returns how many processors run, the DCP included. */
+unsigned start_processors(const struct maia_geometry* geometry);
+void fail_on_alarm(const struct maia_geometry* geometry);
+
+/* host.c: reports ready, and serves the host's rings. */
+_Noreturn void serve_host(const struct maia_geometry* geometry, unsigned cores_online);
+
+#endif

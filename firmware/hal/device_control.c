@@ -1,0 +1,42 @@
+#include <maia/hal/device_control.h>
+#include <maia/hal/identity.h>
+#include <maia/mmio.h>
+#include <maia/regs/device_control.h>
+
+static uint64_t registers(void) {
+    return maia_xpu_base(maia_self_xpu()) + MAIA_CONTROL_OFFSET;
+}
+
+struct maia_geometry maia_device_geometry(void) {
+    const uint32_t shape = maia_read32(registers() + MAIA_DEVICE_CONTROL__GEOMETRY);
+    const uint32_t position = maia_read32(registers() + MAIA_DEVICE_CONTROL__POSITION);
+    return (struct maia_geometry){
+        .xpu = MAIA_FIELD_GET(MAIA_DEVICE_CONTROL__POSITION__XPU, position),
+        .xpus = MAIA_FIELD_GET(MAIA_DEVICE_CONTROL__POSITION__XPUS, position),
+        .clusters = MAIA_FIELD_GET(MAIA_DEVICE_CONTROL__GEOMETRY__CLUSTERS, shape),
+        .tiles_per_cluster = MAIA_FIELD_GET(MAIA_DEVICE_CONTROL__GEOMETRY__TILES_PER_CLUSTER, shape),
+        .hbm_regions = MAIA_FIELD_GET(MAIA_DEVICE_CONTROL__GEOMETRY__HBM_REGIONS, shape),
+        .stacks_per_region = MAIA_FIELD_GET(MAIA_DEVICE_CONTROL__GEOMETRY__STACKS_PER_REGION, shape),
+        .ports_per_nic = MAIA_FIELD_GET(MAIA_DEVICE_CONTROL__GEOMETRY__PORTS_PER_NIC, shape),
+    };
+}
+
+uint32_t maia_device_boot_sram_size(void) {
+    return maia_read32(registers() + MAIA_DEVICE_CONTROL__BOOT_SRAM_SIZE);
+}
+
+uint32_t maia_device_good_tiles(unsigned cluster) {
+    return maia_read32(registers() + MAIA_DEVICE_CONTROL__TILE_FUSES(cluster));
+}
+
+void maia_pll_enable(void) {
+    maia_write32(registers() + MAIA_DEVICE_CONTROL__PLL, MAIA_DEVICE_CONTROL__PLL__ENABLE_bm);
+}
+
+bool maia_pll_locked(void) {
+    return maia_read32(registers() + MAIA_DEVICE_CONTROL__PLL) & MAIA_DEVICE_CONTROL__PLL__LOCKED_bm;
+}
+
+void maia_device_clock_clusters(uint32_t clusters) {
+    maia_write32(registers() + MAIA_DEVICE_CONTROL__CLUSTER_CLOCK, clusters);
+}

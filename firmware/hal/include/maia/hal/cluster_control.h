@@ -1,0 +1,22 @@
+/* Connects a cluster's tiles. The masks have a bit a tile. */
+#ifndef MAIA_HAL_CLUSTER_CONTROL_H
+#define MAIA_HAL_CLUSTER_CONTROL_H
+
+#include <maia/address.h>
+#include <maia/mmio.h>
+#include <maia/regs/cluster_control.h>
+
+static inline uint64_t maia_cluster_registers(maia_unit_t cluster) {
+    return maia_unit_base(cluster) + MAIA_CONTROL_OFFSET;
+}
+
+/* The other tiles are put in reset. */
+static inline void maia_cluster_enable_tiles(maia_unit_t cluster, uint32_t tiles) {
+    maia_write32(maia_cluster_registers(cluster) + MAIA_CLUSTER_CONTROL__TILES, tiles);
+}
+
+static inline uint32_t maia_cluster_enabled_tiles(maia_unit_t cluster) {
+    return maia_read32(maia_cluster_registers(cluster) + MAIA_CLUSTER_CONTROL__TILES);
+}
+
+#endif

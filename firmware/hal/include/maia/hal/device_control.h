@@ -1,0 +1,30 @@
+/* The straps, fuses and clocks of the DCP's own XPU. */
+#ifndef MAIA_HAL_DEVICE_CONTROL_H
+#define MAIA_HAL_DEVICE_CONTROL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct maia_geometry {
+    unsigned xpu;
+    unsigned xpus; /* that the network connects */
+    unsigned clusters;
+    unsigned tiles_per_cluster;
+    unsigned hbm_regions; /* each behind the memory interface die of its number */
+    unsigned stacks_per_region;
+    unsigned ports_per_nic;
+};
+
+struct maia_geometry maia_device_geometry(void);
+uint32_t maia_device_boot_sram_size(void);
+
+/* The tiles of a cluster that passed their test, a bit each. */
+uint32_t maia_device_good_tiles(unsigned cluster);
+
+void maia_pll_enable(void);
+bool maia_pll_locked(void);
+
+/* A bit a cluster. The PLL must have locked. */
+void maia_device_clock_clusters(uint32_t clusters);
+
+#endif

@@ -1,0 +1,26 @@
+/* The links from the compute die to the others. Each is known by the address of its registers. */
+#ifndef MAIA_HAL_DIE_LINK_H
+#define MAIA_HAL_DIE_LINK_H
+
+#include <maia/hal/identity.h>
+#include <maia/mmio.h>
+#include <maia/regs/die_link.h>
+
+static inline uint64_t maia_memory_link(unsigned die) {
+    return maia_xpu_base(maia_self_xpu()) + MAIA_MEMORY_LINK_OFFSET(die);
+}
+
+static inline uint64_t maia_io_link(unsigned die) {
+    return maia_xpu_base(maia_self_xpu()) + MAIA_IO_LINK_OFFSET(die);
+}
+
+static inline bool maia_die_link_is_up(uint64_t link) {
+    return maia_read32(link + MAIA_DIE_LINK__STATUS) & MAIA_DIE_LINK__STATUS__UP_bm;
+}
+
+/* Starts training, unless the link is enabled already. The PLL must have locked. */
+static inline void maia_die_link_enable(uint64_t link) {
+    maia_write32(link + MAIA_DIE_LINK__CONTROL, MAIA_DIE_LINK__CONTROL__ENABLE_bm);
+}
+
+#endif

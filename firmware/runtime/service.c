@@ -1,0 +1,187 @@
+#include <maia/hal/identity.h>
+#include <maia/hal/mailbox.h>
+#include <maia/hal/sync.h>
+#include <maia/runtime/service.h>
+#include <maia/runtime/wait.h>
+
+#define COMMANDS_PER_STEP 32U
+
+static maia_handle_t doorbell_of(maia_unit_t unit) {
+    return maia_handle(unit, MAIA_SEMAPHORE_DOORBELL);
+}
+
+/* The rings in the mailbox of `child`, for the side that talks to `peer`. */
+static void open_mailbox(struct maia_channel* channel, maia_unit_t child, maia_unit_t peer) {
+    const bool as_parent = peer == child;
+    const struct maia_bell bell = {maia_semaphore_signal_address(doorbell_of(peer)), 1};
+    const uint64_t command_tail = MAIA_MAILBOX(child, command_tail);
+    const uint64_t command_head = MAIA_MAILBOX(child, command_head);
+    const uint64_t completion_tail = MAIA_MAILBOX(child, completion_tail);
+    const uint64_t completion_head = MAIA_MAILBOX(child, completion_head);
+    channel->commands = (struct maia_ring){
+        .entries = MAIA_MAILBOX(child, commands),
+        .own_counter = as_parent ? command_tail : command_head,
+        .other_counter = as_parent ? command_head : command_tail,
+        .bell = bell,
+        .length = MAIA_MAILBOX_RING_ENTRIES,
+    };
+    channel->completions = (struct maia_ring){
+        .entries = MAIA_MAILBOX(child, completions),
+        .own_counter = as_parent ? completion_head : completion_tail,
+        .other_counter = as_parent ? completion_tail : completion_head,
+        .bell = bell,
+        .length = MAIA_MAILBOX_RING_ENTRIES,
+    };
+}
+
+void maia_service_open(struct maia_service* service) {
+    const maia_unit_t self = maia_self();
+    service->self = self;
+    if (maia_unit_level(self) != MAIA_LEVEL_DEVICE) {
+        open_mailbox(&service->parent, self, maia_unit_parent(self));
+    }
+    maia_jobs_open(&service->jobs, maia_dma_queue(self));
+    maia_threshold_enable(MAIA_DOORBELL_THRESHOLD, doorbell_of(self), 1);
+    maia_wait_on(MAIA_IRQ_SYNC);
+    maia_wait_on(MAIA_IRQ_DMA);
+}
+
+void maia_service_add_child(struct maia_service* service, unsigned number, maia_unit_t unit) {
+    service->children[number].unit = unit;
+    open_mailbox(&service->children[number].channel, unit, unit);
+}
+
+void maia_service_acknowledge(struct maia_service* service, uint32_t sources) {
+    if (sources & 1U << MAIA_IRQ_SYNC) {
+        maia_semaphore_set(doorbell_of(service->self), 0);
+        maia_threshold_acknowledge(service->self, MAIA_DOORBELL_THRESHOLD);
+    }
+    if (sources & 1U << MAIA_IRQ_DMA) {
+        maia_queue_acknowledge(&service->jobs.queue);
+    }
+    if (sources & 1U << MAIA_IRQ_HOST_DMA) {
+        maia_queue_acknowledge(&service->transfers->queue);
+    }
+}
+
+static void report_jobs(struct maia_jobs* jobs, struct maia_ring* up) {
+    union maia_ring_entry entry;
+    while (maia_ring_has_room(up) && maia_jobs_collect(jobs, &entry.completion)) {
+        maia_ring_put(up, &entry);
+    }
+}
+
+static void report_child(struct maia_child* child, struct maia_ring* up) {
+    union maia_ring_entry entry;
+    while (child->outstanding != 0 && maia_ring_has_room(up) &&
+           maia_ring_peek(&child->channel.completions, &entry)) {
+        maia_ring_drop(&child->channel.completions);
+        maia_ring_put(up, &entry);
+        --child->outstanding;
+    }
+}
+
+static bool is_valid(const struct maia_command* command) {
+    if (command->reserved != 0) {
+        return false;
+    }
+    switch (command->opcode) {
+        case MAIA_COMMAND_COPY: return command->copy.bytes <= MAIA_MAX_TRANSFER_BYTES;
+        case MAIA_COMMAND_FILL:
+            return command->fill.bytes <= MAIA_MAX_TRANSFER_BYTES && command->fill.value <= UINT8_MAX;
+        case MAIA_COMMAND_SUBMIT: return command->submit.reserved == 0;
+        default: return false;
+    }
+}
+
+/* The queue of this processor's own that the command is for, if any. */
+static struct maia_jobs* jobs_for(struct maia_service* service, const struct maia_command* command) {
+    if (command->opcode != MAIA_COMMAND_SUBMIT) {
+        return service->transfers;
+    }
+    return command->submit.queue == service->jobs.queue.handle ? &service->jobs : NULL;
+}
+
+/* The child on the way to the command's queue, if there is one and it speaks our protocol. */
+static struct maia_child* child_for(struct maia_service* service,
+                                    const struct maia_command* command) {
+    if (command->opcode != MAIA_COMMAND_SUBMIT) {
+        return NULL;
+    }
+    maia_unit_t unit = maia_handle_unit(command->submit.queue);
+    unsigned number = maia_unit_tile(unit);
+    if (maia_unit_level(service->self) == MAIA_LEVEL_DEVICE) {
+        number = maia_unit_cluster(unit);
+        unit -= maia_unit_member(unit);
+    }
+    if (unit == 0 || number >= service->child_count || service->children[number].unit != unit ||
+        maia_read32(MAIA_MAILBOX(unit, protocol_version)) != MAIA_PROTOCOL_VERSION) {
+        return NULL;
+    }
+    return &service->children[number];
+}
+
+static void refuse(struct maia_service* service, const struct maia_command* command,
+                   enum maia_completion_status status) {
+    const union maia_ring_entry entry = {.completion = {.status = status, .id = command->id}};
+    maia_ring_put(&service->parent.completions, &entry);
+}
+
+/* Returns false if the command must wait for room in a child's ring. */
+static bool dispatch(struct maia_service* service, const union maia_ring_entry* entry) {
+    const struct maia_command* command = &entry->command;
+    if (!is_valid(command)) {
+        refuse(service, command, MAIA_COMPLETION_BAD_COMMAND);
+        return true;
+    }
+    struct maia_jobs* jobs = jobs_for(service, command);
+    if (jobs != NULL) {
+        if (!maia_jobs_accept(jobs, command)) {
+            refuse(service, command, MAIA_COMPLETION_QUEUE_FULL);
+        }
+        return true;
+    }
+    struct maia_child* child = child_for(service, command);
+    if (child == NULL) {
+        refuse(service, command, MAIA_COMPLETION_NO_QUEUE);
+        return true;
+    }
+    if (!maia_ring_has_room(&child->channel.commands)) {
+        return false;
+    }
+    maia_ring_put(&child->channel.commands, entry);
+    ++child->outstanding;
+    return true;
+}
+
+bool maia_service_step(struct maia_service* service) {
+    struct maia_ring* const up = &service->parent.completions;
+    report_jobs(&service->jobs, up);
+    if (service->transfers != NULL) {
+        report_jobs(service->transfers, up);
+    }
+    for (unsigned number = 0; number < service->child_count; ++number) {
+        report_child(&service->children[number], up);
+    }
+
+    for (unsigned taken = 0; taken < COMMANDS_PER_STEP; ++taken) {
+        /* A command is taken only while there is room to refuse it. */
+        union maia_ring_entry entry;
+        if (!maia_ring_has_room(up) || !maia_ring_peek(&service->parent.commands, &entry) ||
+            !dispatch(service, &entry)) {
+            return false;
+        }
+        maia_ring_drop(&service->parent.commands);
+    }
+    return true;
+}
+
+void maia_service_run(struct maia_service* service) {
+    const uint32_t version = maia_read32(MAIA_MAILBOX(service->self, version));
+    maia_check_in(version == MAIA_MAILBOX_VERSION ? MAIA_PROTOCOL_VERSION : 0);
+    for (;;) {
+        maia_service_acknowledge(service, maia_wait(MAIA_NEVER));
+        while (maia_service_step(service)) {
+        }
+    }
+}
