@@ -2,6 +2,7 @@
 
 add_subdirectory(registers)
 add_subdirectory(common)
+add_subdirectory(numerics)
 add_subdirectory(cpu)
 add_subdirectory(peripherals)
 add_subdirectory(package)
