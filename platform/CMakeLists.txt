@@ -3,4 +3,5 @@
 add_subdirectory(config)
 add_subdirectory(node)
 add_subdirectory(host)
+add_subdirectory(program)
 add_subdirectory(debug)

@@ -50,6 +50,8 @@ public:
     OutputFile(const OutputFile&) = delete;
     OutputFile& operator=(const OutputFile&) = delete;
 
+    const std::filesystem::path& path() const { return path_; }
+
     /// The same for every spelling of the file's name.
     const std::filesystem::path& target() const { return target_; }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "models/common/address.hpp"
 #include "platform/node/config.hpp"
 
 namespace maia {
@@ -37,16 +38,18 @@ public:
     ~ProgramRunner();
 
     /// Loads the buffers, starts all queues together, waits for them, verifies, and saves.
-    /// Throws RunEnded for a halted queue, a mismatch or a deadlock, and InputError if a file cannot
-    /// be written after all. Output files change only if it returns.
+    /// Throws RunEnded for a halted queue, a mismatch or a deadlock, and InputError if a file
+    /// cannot be written after all. Output files change only if it returns.
     void run(BuiltinHost& host);
 
     const ProgramReport& report() const { return report_; }
 
 private:
+    std::vector<Address> load(BuiltinHost& host);
+    void verify(const std::vector<Address>& addresses, BuiltinHost& host);
+
+    PlatformConfig config_;
     std::unique_ptr<Program> program_;
-    Time deadlock_after_;
-    Time firmware_patience_;
     ProgramReport report_;
 };
 

@@ -1,0 +1,8 @@
+maia_library(maia_program_reader
+    SOURCES diagnosis.cpp elements.cpp locations.cpp lowering.cpp names.cpp npy.cpp program.cpp
+            step_reader.cpp view.cpp
+    LINK maia_config maia_numerics maia_protocols)
+
+maia_library(maia_program SYSTEMC
+    SOURCES execution.cpp monitor.cpp runner.cpp
+    LINK maia_host maia_program_reader maia_sync)

@@ -1,0 +1,35 @@
+// Explains, in the program's own lines and names, why it did not finish. Free of SystemC.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "platform/program/program.hpp"
+
+namespace maia {
+
+/// How far a run has got. Each vector runs parallel to the program's.
+struct ProgramState {
+    struct QueueState {
+        size_t completed = 0;     ///< Which is also the index of the step in hand.
+        bool is_blocked = false;  ///< On that step's waits.
+        bool is_active = false;   ///< Carrying it out.
+    };
+
+    std::vector<QueueState> queues;
+    std::vector<uint32_t> counts;  ///< Of the semaphores.
+    std::vector<uint32_t> peaks;   ///< The highest that each count has been.
+};
+
+/// Whether some queue is unfinished, and each such is blocked on a count that is too low.
+bool is_stuck(const Program& program, const ProgramState& state);
+
+/// For a program that is stuck: every wait that is not met, and who should have met it.
+std::string explain_deadlock(const Program& program, const ProgramState& state, Time time);
+
+/// For a step that has halted its queue with that error and address.
+std::string explain_halt(const Program& program, const ProgramState& state, const Queue& queue,
+                         const Step& step, const maia_completion& completion);
+
+}  // namespace maia

@@ -1,0 +1,140 @@
+#include "platform/program/locations.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace maia {
+
+namespace {
+
+using Kind = Locations::Kind;
+
+constexpr std::string_view kDigits = "0123456789";
+
+struct Wording {
+    std::string_view noun;
+    std::string_view forms;
+};
+
+constexpr std::array<Wording, 3> kWording{{
+    {"memory", "xpuN.hbmN, xpuN.clusterN.sram, xpuN.clusterN.tileN.sram, xpuN.ioN.sram or host"},
+    {"synchronizer", "xpuN.sync, xpuN.clusterN.sync or xpuN.clusterN.tileN.sync"},
+    {"queue", "xpuN.dma, xpuN.clusterN.dma or xpuN.clusterN.tileN.dma"},
+}};
+
+size_t index(Kind kind) {
+    return static_cast<size_t>(kind);
+}
+
+/// A `*` stands for a whole number.
+bool matches(std::string_view pattern, std::string_view name) {
+    for (const char c : pattern) {
+        const size_t length = c == '*' ? std::min(name.find_first_not_of(kDigits), name.size())
+                                       : (name.starts_with(c) ? 1 : 0);
+        if (length == 0) {
+            return false;
+        }
+        name.remove_prefix(length);
+    }
+    return name.empty();
+}
+
+std::string without_numbers(std::string_view name) {
+    std::string form;
+    for (const char c : name) {
+        if (c != '*' && kDigits.find(c) == std::string_view::npos) {
+            form += c;
+        } else if (!form.ends_with('*')) {
+            form += '*';
+        }
+    }
+    return form;
+}
+
+}  // namespace
+
+Locations::Locations(const PlatformConfig& config) {
+    const XpuConfig& chip = config.xpu;
+    const auto add_sram = [this](Unit unit, const Position& position, const MemoryConfig& sram) {
+        add_memory(unit_name(unit) + ".sram", position, maia_unit_base(unit) + MAIA_SRAM_OFFSET,
+                   sram.size);
+    };
+    add_memory("host", {}, MAIA_HOST_BASE, config.host.memory.size);
+    for (unsigned xpu = 0; xpu < config.xpus; ++xpu) {
+        add_level(maia_device_unit(xpu), {xpu});
+        for (unsigned die = 0; die < MAIA_IO_DIES; ++die) {
+            add_sram(maia_io_unit(xpu, die), {xpu}, chip.io_sram);
+        }
+        for (unsigned cluster = 0; cluster < chip.clusters; ++cluster) {
+            const Address hbm = maia_hbm_base(xpu, cluster);
+            add_memory(unit_name(maia_unit_at(hbm)), {xpu, cluster}, hbm,
+                       chip.hbm.stacks_per_region * chip.hbm.stack_size);
+            add_level(maia_cluster_unit(xpu, cluster), {xpu, cluster});
+            add_sram(maia_cluster_unit(xpu, cluster), {xpu, cluster}, chip.cluster.sram);
+            for (unsigned tile = 0; tile < chip.tiles_per_cluster; ++tile) {
+                add_level(maia_tile_unit(xpu, cluster, tile), {xpu, cluster, tile});
+                add_sram(maia_tile_unit(xpu, cluster, tile), {xpu, cluster, tile}, chip.tile.sram);
+            }
+        }
+    }
+    extent_ = fmt::format("the last of each here is xpu{}, cluster{}, hbm{}, tile{} and io{}",
+                          config.xpus - 1, chip.clusters - 1, chip.clusters - 1,
+                          chip.tiles_per_cluster - 1, MAIA_IO_DIES - 1);
+}
+
+void Locations::add_level(Unit unit, const Position& position) {
+    by_kind_[index(Kind::kSynchronizer)].push_back({unit_name(unit) + ".sync", position, unit});
+    by_kind_[index(Kind::kQueue)].push_back({unit_name(unit) + ".dma", position, unit});
+}
+
+void Locations::add_memory(std::string name, const Position& position, Address base,
+                           uint64_t size) {
+    by_kind_[index(Kind::kMemory)].push_back(
+        {std::move(name), position, maia_unit_at(base), base, size});
+}
+
+Matches Locations::match(Kind kind, std::string_view name, const Place& place) const {
+    Matches result;
+    for (size_t level = 0; level < kLevelNames.size(); ++level) {
+        result.starred[level] = name.find(fmt::format("{}*", kLevelNames[level])) != name.npos;
+    }
+    result.starred[1] = result.starred[1] || name.find("hbm*") != name.npos;
+    if (result.starred.count() != static_cast<size_t>(std::ranges::count(name, '*'))) {
+        place.fail(fmt::format(
+            "in {}, a '*' can only be the number after xpu, cluster, hbm or tile", quote(name)));
+    }
+    for (const Location& location : by_kind_[index(kind)]) {
+        if (matches(name, location.name)) {
+            result.locations.push_back(&location);
+        }
+    }
+    if (result.locations.empty()) {
+        place.fail(fmt::format("no {} named {}{}", kWording[index(kind)].noun, quote(name),
+                               hint_for(kind, name)));
+    }
+    return result;
+}
+
+std::string Locations::hint_for(Kind kind, std::string_view name) const {
+    if (kind == Kind::kQueue && (name.ends_with(".ttu") || name.ends_with(".tvp"))) {
+        return "; the tensor and vector units are not modelled, so only dma queues exist";
+    }
+    const std::string form = without_numbers(name);
+    std::vector<std::string_view> names;
+    for (const Location& location : by_kind_[index(kind)]) {
+        if (without_numbers(location.name) == form) {
+            return "; " + extent_;
+        }
+        names.emplace_back(location.name);
+    }
+    const std::string hint = did_you_mean(name, names);
+    return hint.empty() ? fmt::format("; expected {}", kWording[index(kind)].forms) : hint;
+}
+
+const Location& Locations::list_memory(const Location& queue) const {
+    const Address base = maia_hbm_base(*queue.position[0], queue.position[1].value_or(0));
+    return *std::ranges::find(by_kind_[index(Kind::kMemory)], base, &Location::base);
+}
+
+}  // namespace maia

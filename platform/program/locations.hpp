@@ -1,0 +1,60 @@
+// The memories, synchronizers and queues that a program can name on a given platform.
+#pragma once
+
+#include <array>
+#include <bitset>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "models/common/address.hpp"
+#include "platform/config/place.hpp"
+#include "platform/node/config.hpp"
+
+namespace maia {
+
+/// The levels of the hierarchy, the outermost first. HBM region N counts as part of cluster N.
+constexpr std::array<std::string_view, 3> kLevelNames{"xpu", "cluster", "tile"};
+
+/// A number for each level, as far down as something lies.
+using Position = std::array<std::optional<unsigned>, kLevelNames.size()>;
+
+struct Location {
+    std::string name;  ///< "xpu0.cluster1.sram".
+    Position position;
+    Unit unit = 0;
+
+    Address base = 0;   ///< Of a memory.
+    uint64_t size = 0;  ///< Of a memory: as much as programs may use.
+};
+
+/// What one name stands for: one location, or several if it has a `*` in place of a number.
+struct Matches {
+    std::vector<const Location*> locations;
+    std::bitset<kLevelNames.size()> starred;
+};
+
+class Locations {
+public:
+    enum class Kind { kMemory, kSynchronizer, kQueue };
+
+    explicit Locations(const PlatformConfig& config);
+
+    /// A name that matches nothing is an InputError at `place`.
+    Matches match(Kind kind, std::string_view name, const Place& place) const;
+
+    /// The HBM region that holds a queue's descriptors.
+    const Location& list_memory(const Location& queue) const;
+
+private:
+    void add_level(Unit unit, const Position& position);
+    void add_memory(std::string name, const Position& position, Address base, uint64_t size);
+    std::string hint_for(Kind kind, std::string_view name) const;
+
+    std::array<std::vector<Location>, 3> by_kind_;
+    std::string extent_;
+};
+
+}  // namespace maia

@@ -1,0 +1,40 @@
+// Turns a program's steps into descriptors, behind a gate that starts all queues together.
+//
+// The gate is one semaphore on each XPU. Every queue adds 1 to it and then waits for an amount that
+// all the arrivals together cannot reach. The device's own queue is the gatekeeper: its first job
+// completes once the others have arrived, and its second opens the gate and goes on to its steps.
+#pragma once
+
+#include <maia/regs/descriptor.h>
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "platform/program/program.hpp"
+
+namespace maia {
+
+using DescriptorList = std::vector<maia_descriptor>;
+
+/// How many descriptors of the gate's precede a queue's steps.
+constexpr size_t kGateDescriptors = 2;
+
+/// The gatekeeper's first job, which waits for that many other queues of its XPU.
+maia_descriptor await_arrivals(unsigned xpu, unsigned others);
+
+/// For a queue that is not a gatekeeper.
+DescriptorList arrive_at_gate(unsigned xpu);
+
+/// For the gatekeeper, which passes through with the others.
+DescriptorList open_gate(unsigned xpu, unsigned others);
+
+/// Appends a descriptor for each step. `addresses` has the address of each of the program's
+/// buffers.
+void lower(const Program& program, const Queue& queue, std::span<const Address> addresses,
+           DescriptorList& list);
+
+/// The index in `queue` of the step with this tag, unless the tag is the gate's or firmware's.
+std::optional<size_t> step_of(const Queue& queue, uint32_t tag);
+
+}  // namespace maia

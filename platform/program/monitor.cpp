@@ -1,0 +1,71 @@
+#include "platform/program/monitor.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "models/common/scheduler.hpp"
+#include "platform/program/lowering.hpp"
+
+namespace maia {
+
+ProgramMonitor::ProgramMonitor(const Program& program, ProgramReport& report)
+    : program_(program), report_(report), last_change_(now()) {
+    state_.queues.resize(program.queues.size());
+    state_.counts.resize(program.semaphores.size());
+    state_.peaks.resize(program.semaphores.size());
+    for (size_t index = 0; index < program.queues.size(); ++index) {
+        queue_index_[program.queues[index].handle()] = index;
+    }
+    for (size_t index = 0; index < program.semaphores.size(); ++index) {
+        semaphore_index_[program.semaphores[index].handle] = index;
+    }
+}
+
+bool ProgramMonitor::is_active() const {
+    return std::ranges::any_of(state_.queues, &ProgramState::QueueState::is_active);
+}
+
+void ProgramMonitor::on_progress(const QueueProgress& event) {
+    const auto found = queue_index_.find(event.queue.handle);
+    const maia_descriptor& descriptor = event.descriptor;
+    if (found == queue_index_.end() || descriptor.opcode == MAIA_OPCODE_CHAIN ||
+        !step_of(program_.queues[found->second], descriptor.tag)) {
+        return;
+    }
+    ProgramState::QueueState& queue = state_.queues[found->second];
+    queue.is_blocked = event.step == QueueProgress::Step::kBlocked;
+    queue.is_active = event.step == QueueProgress::Step::kStarted;
+    // Any signal, even one of firmware's, makes a blocked queue look again, and that is no change.
+    if (!queue.is_blocked) {
+        last_change_ = std::max(last_change_, event.time);
+    }
+    if (!std::exchange(has_started_, true)) {
+        report_.start = event.time;
+    }
+    if (event.step == QueueProgress::Step::kCompleted) {
+        ++queue.completed;
+        ++report_.descriptors;
+        report_.duration = event.time - report_.start;
+        report_.bytes_moved +=
+            std::accumulate(std::begin(descriptor.shape), std::end(descriptor.shape),
+                            uint64_t{descriptor.element_size}, std::multiplies());
+    }
+}
+
+void ProgramMonitor::on_halt(const QueueHalted& event) {
+    if (const auto found = queue_index_.find(event.queue.handle); found != queue_index_.end()) {
+        state_.queues[found->second].is_active = false;
+    }
+}
+
+void ProgramMonitor::on_semaphore(const SemaphoreChanged& event) {
+    if (const auto found = semaphore_index_.find(event.semaphore);
+        found != semaphore_index_.end()) {
+        state_.counts[found->second] = event.count;
+        state_.peaks[found->second] = std::max(state_.peaks[found->second], event.count);
+        last_change_ = std::max(last_change_, event.time);
+    }
+}
+
+}  // namespace maia

@@ -1,0 +1,45 @@
+// Follows a running program through the probes. It only observes.
+#pragma once
+
+#include <unordered_map>
+
+#include "models/common/probe.hpp"
+#include "models/common/queue_events.hpp"
+#include "models/sync/synchronizer.hpp"
+#include "platform/program/diagnosis.hpp"
+#include "platform/program/runner.hpp"
+
+namespace maia {
+
+class ProgramMonitor {
+public:
+    /// Keeps the times and the totals in `report` up to date.
+    ProgramMonitor(const Program& program, ProgramReport& report);
+
+    const ProgramState& state() const { return state_; }
+
+    /// When one of the program's descriptors last moved on, or one of its semaphores changed.
+    Time last_change() const { return last_change_; }
+
+    /// Whether one of the program's own descriptors is being carried out.
+    bool is_active() const;
+
+private:
+    void on_progress(const QueueProgress& event);
+    void on_halt(const QueueHalted& event);
+    void on_semaphore(const SemaphoreChanged& event);
+
+    const Program& program_;
+    ProgramReport& report_;
+    ProgramState state_;
+    std::unordered_map<Handle, size_t> queue_index_;
+    std::unordered_map<Handle, size_t> semaphore_index_;
+    Time last_change_;
+    bool has_started_ = false;
+
+    Listener<QueueProgress> progress_{[this](const auto& event) { on_progress(event); }};
+    Listener<QueueHalted> halts_{[this](const auto& event) { on_halt(event); }};
+    Listener<SemaphoreChanged> semaphores_{[this](const auto& event) { on_semaphore(event); }};
+};
+
+}  // namespace maia

@@ -1,0 +1,235 @@
+#include "platform/program/program.hpp"
+
+#include <fmt/format.h>
+#include <maia/regs/descriptor.h>
+
+#include <algorithm>
+#include <map>
+#include <type_traits>
+
+#include "platform/config/quantity.hpp"
+#include "platform/config/yaml.hpp"
+#include "platform/host/driver.hpp"
+#include "platform/program/elements.hpp"
+#include "platform/program/lowering.hpp"
+#include "platform/program/names.hpp"
+#include "platform/program/step_reader.hpp"
+
+namespace maia {
+
+namespace {
+
+namespace fs = std::filesystem;
+using Kind = Locations::Kind;
+
+constexpr size_t kMaxAxes = std::extent_v<decltype(maia_descriptor::shape)>;
+
+std::string format_size(uint64_t bytes) {
+    return format_quantity(bytes, Quantity::kSize);
+}
+
+Shape read_shape(const YamlNode& node) {
+    Shape shape;
+    for (const YamlNode* length : node.items("the shape")) {
+        shape.push_back(length->number("an axis's length", 1, MAIA_HOST_SIZE));
+    }
+    if (shape.empty() || shape.size() > kMaxAxes) {
+        node.fail(fmt::format("a buffer has 1 to {} axes, not {}", kMaxAxes, shape.size()));
+    }
+    if (element_count(shape) > MAIA_HOST_SIZE) {
+        node.fail(fmt::format("the shape {} is too large for any memory", format_shape(shape)));
+    }
+    return shape;
+}
+
+const ScalarType& read_type(const YamlNode& node) {
+    const std::string& name = node.text("a type");
+    if (const ScalarType* type = find_scalar_type(name)) {
+        return *type;
+    }
+    if (name == "mxfp8" || name == "mxfp6" || name == "mxfp4") {
+        node.fail(
+            fmt::format("the block format {} needs the reshaper, which is not modelled", name));
+    }
+    std::vector<std::string_view> names(kScalarTypes.size());
+    std::ranges::transform(kScalarTypes, names.begin(), &ScalarType::name);
+    node.fail(fmt::format("unknown type {}; expected {}", quote(name), one_of(names)));
+}
+
+class ProgramReader {
+public:
+    ProgramReader(const fs::path& file, const PlatformConfig& config)
+        : document_(file),
+          folder_(file.parent_path()),
+          memory_limit_(config.simulation.memory_limit) {
+        program_.locations = std::make_unique<Locations>(config);
+    }
+
+    Program read() && {
+        const YamlNode& root = document_.root();
+        check_version(root);
+        root.allow_keys("a program", {"version", "buffers", "semaphores", "queues"});
+        if (root.find("buffers") == nullptr && root.find("queues") == nullptr) {
+            root.fail("the program is empty: it has neither 'buffers' nor 'queues'");
+        }
+        for (const auto& [name, fields] : section("buffers")) {
+            read_buffer(name, fields);
+        }
+        for (const auto& [name, fields] : section("semaphores")) {
+            read_semaphore(name, fields);
+        }
+        for (const auto& [name, steps] : section("queues")) {
+            read_queue(name, steps);
+        }
+        claim_room_for_lists();
+        return std::move(program_);
+    }
+
+private:
+    std::vector<YamlNode::Entry> section(std::string_view key) const {
+        const YamlNode* node = document_.root().find(key);
+        return node != nullptr ? node->entries(quote(key)) : std::vector<YamlNode::Entry>{};
+    }
+
+    Matches match(Kind kind, const YamlNode& name) const {
+        return program_.locations->match(kind, name.text("a location's name"), name.place());
+    }
+
+    fs::path path_of(const YamlNode& name) const { return folder_ / name.text("a file's name"); }
+
+    void read_buffer(const YamlNode& name, const YamlNode& fields) {
+        const std::string what = "buffer " + quote(name.text());
+        fields.allow_keys(what, {"at", "shape", "type", "load", "save", "expect"});
+        const Matches memories = match(Kind::kMemory, fields.require(what, "at"));
+        const size_t instances = memories.locations.size();
+        if (program_.buffers.size() + instances > kMaxBuffers) {
+            name.fail(fmt::format("the program is past the limit of {} buffers", kMaxBuffers));
+        }
+        buffers_.declare(name, memories, program_.buffers.size());
+
+        Buffer buffer{name.text(), name.place(), nullptr, read_shape(fields.require(what, "shape")),
+                      &read_type(fields.require(what, "type"))};
+        for (const Location* memory : memories.locations) {
+            claim(*memory, buffer.size(), what, name.place());
+        }
+        if (const YamlNode* load = fields.find("load")) {
+            buffer.initial = read_contents(*load, buffer, instances);
+        }
+        if (const YamlNode* expect = fields.find("expect")) {
+            buffer.expected = read_contents(*expect, buffer, 1);
+        }
+        if (const YamlNode* save = fields.find("save")) {
+            if (memories.starred.any()) {
+                save->fail(
+                    "a buffer with a '*' is many buffers, which cannot be saved to one file");
+            }
+            buffer.output = open_output(*save, buffer);
+        }
+        for (const Location* memory : memories.locations) {
+            buffer.memory = memory;
+            program_.buffers.push_back(buffer);
+        }
+    }
+
+    void claim(const Location& memory, uint64_t size, std::string_view what, const Place& place) {
+        uint64_t& used = used_[&memory];
+        if (size > memory.size - used) {
+            place.fail(fmt::format(
+                "{} is too large for {}: it needs {}, and the memory has {}{}", what, memory.name,
+                format_size(size), format_size(memory.size),
+                used == 0 ? "" : fmt::format(", of which {} is taken", format_size(used))));
+        }
+        used += (size + kAllocationUnit - 1) / kAllocationUnit * kAllocationUnit;
+    }
+
+    std::shared_ptr<const Contents> read_contents(const YamlNode& name, const Buffer& buffer,
+                                                  size_t copies) {
+        if (buffer.size() > (memory_limit_ - bytes_read_) / copies) {
+            name.fail(fmt::format("the program's data is past simulation.memory_limit, which is {}",
+                                  format_size(memory_limit_)));
+        }
+        bytes_read_ += buffer.size() * copies;
+        const fs::path path = path_of(name);
+        std::string elements = read_npy(path, buffer.shape, dtype_of(*buffer.type), name.place());
+        return std::make_shared<Contents>(
+            Contents{path, name.place(), from_numpy(std::move(elements), *buffer.type)});
+    }
+
+    std::shared_ptr<OutputFile> open_output(const YamlNode& name, const Buffer& buffer) {
+        auto output = std::make_shared<OutputFile>(path_of(name), name.place());
+        const auto [first, is_new] = saved_by_.emplace(output->target(), buffer.name);
+        if (!is_new) {
+            name.fail(fmt::format("buffer {} is saved to {} already", quote(first->second),
+                                  quote(name.text())));
+        }
+        return output;
+    }
+
+    void read_semaphore(const YamlNode& name, const YamlNode& fields) {
+        const std::string what = "semaphore " + quote(name.text());
+        fields.allow_keys(what, {"at"});
+        const Matches synchronizers = match(Kind::kSynchronizer, fields.require(what, "at"));
+        semaphores_.declare(name, synchronizers, program_.semaphores.size());
+        for (const Location* synchronizer : synchronizers.locations) {
+            const bool has_gate = maia_unit_level(synchronizer->unit) == MAIA_LEVEL_DEVICE;
+            const uint64_t number = used_[synchronizer]++;
+            if (number == (has_gate ? kGateSemaphore : MAIA_USER_SEMAPHORES)) {
+                name.fail(fmt::format("{} has only {} semaphores for programs", synchronizer->name,
+                                      number));
+            }
+            program_.semaphores.push_back(
+                {name.text(), synchronizer, maia_handle(synchronizer->unit, number)});
+        }
+    }
+
+    void read_queue(const YamlNode& name, const YamlNode& list) {
+        const Matches engines = match(Kind::kQueue, name);
+        const auto steps = list.items("the queue's steps");
+        step_count_ += steps.size() * engines.locations.size();
+        if (step_count_ > kMaxSteps) {
+            name.fail(fmt::format("the program is past the limit of {} steps", kMaxSteps));
+        }
+        if (steps.empty()) {
+            return;
+        }
+        for (const Location* engine : engines.locations) {
+            auto queue = std::ranges::find(program_.queues, engine, &Queue::engine);
+            if (queue == program_.queues.end()) {
+                queue = program_.queues.insert(queue, {engine, name.place()});
+            }
+            const StepReader reader(program_, buffers_, semaphores_, *engine);
+            for (const YamlNode* step : steps) {
+                queue->steps.push_back(reader.read(*step));
+            }
+        }
+    }
+
+    void claim_room_for_lists() {
+        for (const Queue& queue : program_.queues) {
+            claim(program_.locations->list_memory(*queue.engine),
+                  (queue.steps.size() + kGateDescriptors) * sizeof(maia_descriptor),
+                  "the list of this queue's descriptors", queue.place);
+        }
+    }
+
+    const YamlDocument document_;
+    const fs::path folder_;
+    const uint64_t memory_limit_;
+
+    Program program_;
+    Names buffers_{"buffer"};
+    Names semaphores_{"semaphore"};
+    std::map<const Location*, uint64_t>
+        used_;  ///< A memory's bytes, or a synchronizer's semaphores.
+    std::map<fs::path, std::string> saved_by_;
+    uint64_t bytes_read_ = 0;
+    size_t step_count_ = 0;
+};
+
+}  // namespace
+
+Program read_program(const fs::path& file, const PlatformConfig& config) {
+    return ProgramReader(file, config).read();
+}
+
+}  // namespace maia
