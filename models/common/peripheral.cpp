@@ -83,7 +83,7 @@ void RegisterTarget::access(Payload& payload, const sc_core::sc_time& delay, siz
     Beat beat{payload, delay, *at, registers.stored(at->spec, at->index)};
     Beat* const outer = std::exchange(current_, &beat);
     if (!fits(spec, at->byte, size)) {
-        refuse_access(fmt::format("with a {}-bit access at its byte {}", 8 * size, at->byte),
+        refuse_access(fmt::format("with an access of {} bits at its byte {}", 8 * size, at->byte),
                       fmt::format("use an aligned access of {} bits", widths_of(spec)));
     } else if (payload.is_read()) {
         read(beat, start, size);

@@ -1,0 +1,1 @@
+maia_test(network_test SOURCES network_test.cpp LINK maia_dma maia_network maia_sync)

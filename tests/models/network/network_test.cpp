@@ -1,0 +1,243 @@
+// Three XPUs, cut down to what the network needs: 0 and 1 are a pair, and all are on the switch.
+
+#include <deque>
+
+#include "models/common/memory.hpp"
+#include "models/dma/dma_engine.hpp"
+#include "models/network/nic.hpp"
+#include "models/network/switch.hpp"
+#include "models/network/transport.hpp"
+#include "models/sync/synchronizer.hpp"
+#include "tests/support/queue_bench.hpp"
+
+namespace maia {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::Gt;
+using testing::HasSubstr;
+using testing::Lt;
+
+constexpr double kPortBytesASecond = 50e9;
+constexpr NetworkConfig kConfig{.ports_per_nic = 4,
+                                .port = {100ns, {uint64_t(kPortBytesASecond)}},
+                                .port_training_time = 10us,
+                                .switch_latency = 50ns,
+                                .window = 256 << 10};
+constexpr uint32_t kPartnerPorts = 0b0011;
+constexpr uint32_t kSwitchPorts = 0b1100;
+constexpr uint64_t kSramSize = 16 << 20;
+
+Unit unit(unsigned xpu) {
+    return maia_device_unit(xpu);
+}
+
+Address nic_of(unsigned xpu) {
+    return maia_unit_base(maia_io_unit(xpu, 0)) + MAIA_NIC_OFFSET;
+}
+
+Address transport_of(unsigned xpu) {
+    return maia_xpu_base(xpu) + MAIA_TRANSPORT_OFFSET;
+}
+
+struct SmallXpu : Component {
+    SmallXpu(const sc_module_name& name, unsigned xpu)
+        : Component(name),
+          sync("sync", unit(xpu)),
+          dma("dma", unit(xpu), {{1'000'000'000}, {4'000'000'000'000}}),
+          transport("transport", xpu, kConfig) {
+        bus.map(sram_of(unit(xpu)), sram);
+        bus.map(sync_of(unit(xpu)), sync);
+        bus.map(queue_of(unit(xpu)), dma);
+        bus.map(transport_of(xpu), transport);
+        bus.map(nic_of(xpu), nic);
+        const Range own[] = {Range::at(maia_xpu_base(xpu), MAIA_XPU_SIZE)};
+        bus.route(ranges_outside(own), transport.remote);
+        bus.attach(dma.bus.socket);
+        bus.attach(transport.bus.socket);
+        transport.connect(0, nic);
+        transport.progress.connect(dma.transport_progress);
+        sync.semaphore_rose.connect(dma.semaphore_rose);
+    }
+
+    Router bus{"bus"};
+    Memory sram{"sram", {kSramSize, {5ns, {4'000'000'000'000}}}};
+    Synchronizer sync;
+    DmaEngine dma;
+    Transport transport;
+    Nic nic{"nic", kConfig};
+};
+
+class Network : public QueueBench {
+protected:
+    Network() {
+        for (unsigned xpu = 0; xpu < 3; ++xpu) {
+            auto& each = xpus.emplace_back(indexed_name("xpu", xpu).c_str(), xpu);
+            bus.route(Range::at(maia_xpu_base(xpu), MAIA_XPU_SIZE), each.bus);
+            for (const unsigned port : {2, 3}) {
+                EthernetPort::join(each.nic.plug(port, MAIA_PORT_PEER_SWITCH), hub.plug(xpu));
+            }
+        }
+        for (const unsigned port : {0, 1}) {
+            EthernetPort::join(xpus[0].nic.plug(port, MAIA_PORT_PEER_PARTNER, 1),
+                               xpus[1].nic.plug(port, MAIA_PORT_PEER_PARTNER, 0));
+        }
+    }
+
+    void enable_ports(unsigned xpu, bool on = true) {
+        for (unsigned port = 0; port < kConfig.ports_per_nic; ++port) {
+            write(nic_of(xpu) + MAIA_NIC__PORT__CONTROL(port), on);
+        }
+    }
+
+    void route(unsigned xpu, unsigned index, unsigned first, unsigned last, uint32_t ports) {
+        write(transport_of(xpu) + MAIA_TRANSPORT__ROUTE__XPUS(index),
+              first | last << MAIA_TRANSPORT__ROUTEX__XPUS__LAST_bp);
+        write(transport_of(xpu) + MAIA_TRANSPORT__ROUTE__PORTS(index), ports);
+    }
+
+    void bring_up() {
+        for (unsigned xpu = 0; xpu < 3; ++xpu) {
+            enable_ports(xpu);
+            route(xpu, 0, xpu ^ 1, xpu ^ 1, kPartnerPorts);
+            route(xpu, 1, 0, MAIA_MAX_XPUS - 1, kSwitchPorts);
+        }
+        run(kConfig.port_training_time);
+    }
+
+    bool is_up(unsigned xpu, unsigned port) {
+        return (read(nic_of(xpu) + MAIA_NIC__PORT__STATUS(port)) &
+                MAIA_NIC__PORTX__STATUS__UP_bm) != 0;
+    }
+
+    static Address data(unsigned xpu) { return sram_of(unit(xpu)) + kData; }
+
+    std::deque<SmallXpu> xpus;
+    Switch hub{"switch", kConfig};
+};
+
+TEST_F(Network, TrainsALinkOnlyOnceBothEndsAreEnabled) {
+    enable_ports(0);
+    run(1ms);
+    EXPECT_FALSE(is_up(0, 0));
+    EXPECT_TRUE(is_up(0, 2));
+    enable_ports(1);
+    run(9us);
+    EXPECT_FALSE(is_up(0, 0));
+    run(1us);
+    EXPECT_TRUE(is_up(0, 0));
+    enable_ports(1, false);
+    EXPECT_FALSE(is_up(0, 0));
+}
+
+TEST_F(Network, CarriesNothingUntilFirmwareHasBroughtItUp) {
+    submit(unit(0), copy_of(data(0), data(1), 8));
+    run(1us);
+    EXPECT_EQ(error_of(unit(0)), MAIA_QUEUE_ERROR_WRITE);
+    EXPECT_THAT(guest_errors, Contains(HasSubstr("wrote xpu1, but no route leads there")));
+}
+
+TEST_F(Network, WritesReadsAndCopiesBetweenTwoOthers) {
+    bring_up();
+    const Bytes bytes = sample_bytes(1'000'003);
+    put(data(0), bytes);
+    submit(unit(0), copy_of(data(0), data(1) + 1, bytes.size()));
+    submit(unit(0), copy_of(data(1) + 1, data(2) + 2, bytes.size()));
+    submit(unit(0), copy_of(data(2) + 2, data(0) + 2'000'000, bytes.size()));
+    run(1ms);
+    EXPECT_EQ(completed(unit(0)), 3);
+    EXPECT_TRUE(get(data(0) + 2'000'000, bytes.size()) == bytes);
+}
+
+TEST_F(Network, ReadsAReversedSource) {
+    bring_up();
+    put(data(2), {1, 2, 3, 4});
+    maia_descriptor copy = copy_of(data(2) + 3, data(0), 4);
+    copy.source.stride[3] = -1;
+    submit(unit(0), copy);
+    run(10us);
+    EXPECT_EQ(get(data(0), 4), (Bytes{4, 3, 2, 1}));
+}
+
+TEST_F(Network, SignalsOnlyAfterAllDataHasLanded) {
+    bring_up();
+    const Bytes bytes = sample_bytes(300'000);
+    const Handle landed = maia_handle(unit(2), 0);
+    put(data(0), bytes);
+    maia_descriptor send = copy_of(data(0), data(2), bytes.size());
+    send.signals[0] = {landed, 1};
+    // It takes the last bytes first, as soon as it is told.
+    maia_descriptor use = copy_of(data(2) + bytes.size() - 4096, data(2) + 1'000'000, 4096);
+    use.waits[0] = {landed, 1};
+    submit(unit(2), use);
+    submit(unit(0), send);
+    run(1ms);
+    EXPECT_EQ(get(data(2) + 1'000'000, 4096), Bytes(bytes.end() - 4096, bytes.end()));
+}
+
+TEST_F(Network, FillsTheRoutesPortsAndNoMore) {
+    bring_up();
+    constexpr uint32_t kBytes = 8 << 20;
+    for (const auto& [from, to] : {std::pair{0, 1}, {0, 2}, {1, 0}, {2, 0}}) {
+        submit(unit(0), copy_of(data(from), data(to), kBytes));
+        run(1ms);
+        EXPECT_THAT(kBytes / seconds_taken(unit(0)) / (2 * kPortBytesASecond),
+                    AllOf(Gt(0.95), Lt(1.0)))
+            << from << " to " << to;
+    }
+}
+
+TEST_F(Network, SharesTheDestinationsPortsBetweenTwoSenders) {
+    bring_up();
+    constexpr uint32_t kBytes = 4 << 20;
+    submit(unit(0), copy_of(data(0), data(2), kBytes));
+    submit(unit(1), copy_of(data(1), data(2) + kBytes, kBytes));
+    run(1ms);
+    for (const unsigned xpu : {0, 1}) {
+        EXPECT_THAT(kBytes / seconds_taken(unit(xpu)) / kPortBytesASecond, AllOf(Gt(0.9), Lt(1.05)));
+    }
+}
+
+TEST_F(Network, TakesASwitchAndACableLongerEachWayThanToThePartner) {
+    bring_up();
+    submit(unit(0), copy_of(data(0), data(1), 4));
+    run(10us);
+    const double direct = seconds_taken(unit(0));
+    submit(unit(0), copy_of(data(0), data(2), 4));
+    run(10us);
+    EXPECT_NEAR(direct, 2 * 100e-9, 20e-9);
+    EXPECT_NEAR(seconds_taken(unit(0)) - direct, 2 * (100e-9 + 50e-9), 5e-9);
+}
+
+TEST_F(Network, FailsADescriptorThatTheFarEndRefusesAndThenWorksAgain) {
+    bring_up();
+    const auto error_after = [this](const maia_descriptor& descriptor) {
+        submit(unit(0), descriptor);
+        run(100us);
+        const uint32_t error = error_of(unit(0));
+        write(queue_of(unit(0)) + MAIA_QUEUE__COMMAND, MAIA_QUEUE__COMMAND__FLUSH_bm);
+        return error;
+    };
+    const Handle full = maia_handle(unit(1), 0);
+    signal(full, UINT32_MAX);
+    put(data(1), {7});
+    EXPECT_EQ(error_after(copy_of(data(0), data(1) + kSramSize, 1 << 20)), MAIA_QUEUE_ERROR_WRITE);
+    EXPECT_EQ(error_after(copy_of(data(1) + kSramSize, data(0), 1 << 20)), MAIA_QUEUE_ERROR_READ);
+    EXPECT_EQ(error_after({.signals = {{full, 1}}}), MAIA_QUEUE_ERROR_POST);
+    EXPECT_EQ(error_after(copy_of(data(1), data(0), 1)), MAIA_QUEUE_ERROR_NONE);
+    EXPECT_EQ(get(data(0), 1), Bytes{7});
+}
+
+TEST_F(Network, EndsInAnErrorAndNotAHangWhenNobodyAnswers) {
+    bring_up();
+    enable_ports(2, false);
+    submit(unit(0), copy_of(data(0), data(2), 1 << 20));
+    submit(unit(1), copy_of(data(77), data(1), 8));
+    run(10ms);
+    EXPECT_EQ(error_of(unit(0)), MAIA_QUEUE_ERROR_WRITE);
+    EXPECT_EQ(error_of(unit(1)), MAIA_QUEUE_ERROR_READ);
+}
+
+}  // namespace
+}  // namespace maia
