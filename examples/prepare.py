@@ -1,0 +1,29 @@
+"""Copies the example programs into a folder, and makes the data that they load and expect."""
+
+import argparse
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+
+def prepare(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    examples = Path(__file__).parent
+    if not folder.samefile(examples):
+        for program in examples.glob("*.yaml"):
+            shutil.copy(program, folder)
+
+    random = np.random.default_rng(300)
+    a = random.standard_normal((256, 512), dtype=np.float32)
+    np.save(folder / "a.npy", a)
+    np.save(folder / "a_part.npy", a[0:128, ::2].T)
+    matrices = random.standard_normal((4, 4, 768, 128), dtype=np.float32)
+    np.save(folder / "matrices.npy", matrices)
+    np.save(folder / "matrices_transposed.npy", matrices.swapaxes(2, 3))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    prepare(parser.parse_args().folder)
