@@ -16,7 +16,8 @@ void aim(Payload& payload, tlm::tlm_command command, Address address,
          std::span<const uint8_t> data) {
     payload.set_command(command);
     payload.set_address(address);
-    // The payload has one pointer for both directions; a target does not write through it on a write.
+    // The payload has one pointer for both directions; a target does not write through it on a
+    // write.
     payload.set_data_ptr(const_cast<uint8_t*>(data.data()));
     payload.set_data_length(data.size());
     payload.set_streaming_width(data.size());
@@ -81,13 +82,13 @@ bool BusMaster::admit(Address address, uint64_t size, Time delay) const {
     if (initiator.reach.allows(address, size)) {
         return true;
     }
-    emit(GuestError{.time = now() + delay,
-                    .initiator = &initiator,
-                    .what = fmt::format("used address {:#x}{}, which is out of its reach", address,
-                                        maia_is_xpu_address(address)
-                                            ? " in " + unit_name(maia_unit_at(address))
-                                            : ""),
-                    .note = "only cluster and device DMA reach everything"});
+    emit(GuestError{
+        .time = now() + delay,
+        .initiator = &initiator,
+        .what = fmt::format(
+            "used address {:#x}{}, which is out of its reach", address,
+            maia_is_xpu_address(address) ? " in " + unit_name(maia_unit_at(address)) : ""),
+        .note = "only cluster and device DMA reach everything"});
     return false;
 }
 

@@ -183,8 +183,8 @@ CommandQueue::Progress CommandQueue::fetch() {
         return setback(response, MAIA_QUEUE_ERROR_FETCH, address);
     }
     hold(address);
-    ready_at_ = std::max(now(), std::min(now(), read_ahead_at_) + latency) +
-                clock_.cycles(kDecodeCycles);
+    ready_at_ =
+        std::max(now(), std::min(now(), read_ahead_at_) + latency) + clock_.cycles(kDecodeCycles);
     read_ahead_at_ = ready_at_;
     return Done{};
 }

@@ -137,7 +137,8 @@ bool Router::grant_dmi(Payload& payload, tlm::tlm_dmi& dmi) {
 
     const Range range = as_seen_through(*mapping, {dmi.get_start_address(), dmi.get_end_address()});
     if (granted) {
-        dmi.set_dmi_ptr(dmi.get_dmi_ptr() + (range.first - mapping->base - dmi.get_start_address()));
+        dmi.set_dmi_ptr(dmi.get_dmi_ptr() +
+                        (range.first - mapping->base - dmi.get_start_address()));
     }
     dmi.set_start_address(range.first);
     dmi.set_end_address(range.last);

@@ -28,9 +28,9 @@ public:
             return page;
         }
         if (taken_ + kPageSize > options().memory_limit || (arena_.empty() && !map_arena())) {
-            emit(SimulatorLimit{fmt::format(
-                "the guest has written {} MiB of memory, and there is no room for more",
-                taken_ >> 20)});
+            emit(SimulatorLimit{
+                fmt::format("the guest has written {} MiB of memory, and there is no room for more",
+                            taken_ >> 20)});
             return nullptr;
         }
         uint8_t* page = arena_.data();

@@ -72,8 +72,8 @@ private:
             std::vector<std::pair<typename T::key_type, typename T::mapped_type>> entries(
                 std::make_move_iterator(value.begin()), std::make_move_iterator(value.end()));
             members(entries);
-            value = T(std::make_move_iterator(entries.begin()),
-                      std::make_move_iterator(entries.end()));
+            value =
+                T(std::make_move_iterator(entries.begin()), std::make_move_iterator(entries.end()));
         } else if constexpr (requires { value.second; }) {
             field("key", value.first);
             field("value", value.second);

@@ -202,12 +202,12 @@ CommandQueue::Progress DmaEngine::scatter(const Plan& plan, const Chunk& chunk, 
     const std::span<const uint8_t> data = staging_;
     Address address = 0;
     Response response = Response::kOk;
-    plan.destination.for_each_run(chunk.offset, chunk.bytes,
-                                  [&](Address at, uint64_t done, uint64_t size) {
-                                      address = at;
-                                      response = bus.land_write(at, data.subspan(done, size), delay);
-                                      return response == Response::kOk;
-                                  });
+    plan.destination.for_each_run(
+        chunk.offset, chunk.bytes, [&](Address at, uint64_t done, uint64_t size) {
+            address = at;
+            response = bus.land_write(at, data.subspan(done, size), delay);
+            return response == Response::kOk;
+        });
     return response == Response::kOk ? Done{} : setback(response, MAIA_QUEUE_ERROR_WRITE, address);
 }
 

@@ -105,10 +105,9 @@ std::optional<HbmController::Omission> HbmController::omission_before(unsigned s
                        : step == kTrain      ? config_.settling_time
                                              : Time{};
     if (const Time passed = access_time() - last_step_at_; pause > Time{} && passed < pause) {
-        return Omission{
-            fmt::format("only {} after CONTROL.{}", format_time(std::max(passed, Time{})),
-                        name_of(step - 1)),
-            fmt::format("wait at least {}", format_time(pause))};
+        return Omission{fmt::format("only {} after CONTROL.{}",
+                                    format_time(std::max(passed, Time{})), name_of(step - 1)),
+                        fmt::format("wait at least {}", format_time(pause))};
     }
     return std::nullopt;
 }

@@ -45,7 +45,8 @@ bool Flow::collect(uint64_t position, std::span<uint8_t> data) {
     whole_until_ = std::max(whole_until_, position);
     const uint64_t end = position + data.size();
     for (auto answer = answers_.find(whole_until_);
-         whole_until_ < end && answer != answers_.end() && answer->first == whole_until_; ++answer) {
+         whole_until_ < end && answer != answers_.end() && answer->first == whole_until_;
+         ++answer) {
         whole_until_ += answer->second.size();
     }
     if (whole_until_ != end) {

@@ -50,7 +50,7 @@ private:
         void declare_state(State& state);
     };
 
-    std::map<uint64_t, Request> open_;                 ///< By sequence number.
+    std::map<uint64_t, Request> open_;                  ///< By sequence number.
     std::map<uint64_t, std::vector<uint8_t>> answers_;  ///< By position.
     uint64_t bytes_under_way_ = 0;
     bool failed_ = false;

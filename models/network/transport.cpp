@@ -76,7 +76,8 @@ void Transport::serve(Payload& payload, sc_core::sc_time& delay) {
                                unit_name(maia_unit_at(payload.get_address()))));
             return;
         }
-        access->deferred = kind == Kind::kCollect ? !flow.collect(access->position, data_of(payload))
+        access->deferred = kind == Kind::kCollect
+                               ? !flow.collect(access->position, data_of(payload))
                            : kind == Kind::kCredit ? flow.bytes_under_way() >= window_
                                                    : flow.bytes_under_way() != 0;
         flow.is_waiting |= access->deferred;

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from systemrdl.node import AddressableNode, AddrmapNode, FieldNode, RegfileNode, RegNode
-from systemrdl.rdltypes import OnWriteType, UserEnum
+from systemrdl.rdltypes.builtin_enums import OnWriteType
+from systemrdl.rdltypes.user_enum import UserEnum
 
 
 def camel_case(name: str) -> str:
@@ -31,7 +32,7 @@ class Register:
 
     @property
     def fields(self) -> list[FieldNode]:
-        return self.node.fields()
+        return list(self.node.fields())
 
     @property
     def reset(self) -> int:

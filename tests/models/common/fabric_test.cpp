@@ -89,9 +89,8 @@ TEST_F(Fabric, RefusesAnAccessAcrossTwoMappings) {
 
 TEST_F(Fabric, RefusesOverlappingMappingsByName) {
     Memory other("other", kSize);
-    EXPECT_THAT([&] { bus.map(kNear + 8, other); },
-                testing::ThrowsMessage<std::invalid_argument>(
-                    HasSubstr("top.other overlaps top.near")));
+    EXPECT_THAT([&] { bus.map(kNear + 8, other); }, testing::ThrowsMessage<std::invalid_argument>(
+                                                        HasSubstr("top.other overlaps top.near")));
 }
 
 TEST_F(Fabric, DoesNotBounceAnUnmappedAddressRoundALink) {

@@ -195,7 +195,8 @@ TEST_F(Network, SharesTheDestinationsPortsBetweenTwoSenders) {
     submit(unit(1), copy_of(data(1), data(2) + kBytes, kBytes));
     run(1ms);
     for (const unsigned xpu : {0, 1}) {
-        EXPECT_THAT(kBytes / seconds_taken(unit(xpu)) / kPortBytesASecond, AllOf(Gt(0.9), Lt(1.05)));
+        EXPECT_THAT(kBytes / seconds_taken(unit(xpu)) / kPortBytesASecond,
+                    AllOf(Gt(0.9), Lt(1.05)));
     }
 }
 
