@@ -1,0 +1,12 @@
+maia_library(maia_options SOURCES options.cpp LINK maia_config Boost::program_options)
+
+maia_library(maia_commands SYSTEMC
+    SOURCES boot.cpp describe.cpp interruption.cpp run_bare_metal.cpp run_program.cpp serve.cpp
+            session.cpp
+    LINK maia_options maia_program maia_report)
+
+configure_file(version.hpp.in version.hpp)
+add_executable(maia-vp EXCLUDE_FROM_ALL main.cpp)
+target_include_directories(maia-vp PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(maia-vp PRIVATE maia_commands)
+target_precompile_headers(maia-vp REUSE_FROM maia_pch_systemc)

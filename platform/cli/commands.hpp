@@ -1,0 +1,17 @@
+// What each command does. Each checks all its input, and throws InputError, before it changes a file.
+#pragma once
+
+#include "platform/cli/options.hpp"
+#include "platform/node/simulation.hpp"
+
+namespace maia {
+
+Outcome boot_command(const Options& options);
+Outcome run_program_command(const Options& options);
+Outcome run_bare_metal_command(const Options& options);
+Outcome describe_command(const Options& options);
+
+/// Not for users: libmaia starts this.
+Outcome serve_command(const Options& options);
+
+}  // namespace maia

@@ -1,0 +1,20 @@
+// maia-vp describe [PATH]
+
+#include <fmt/format.h>
+
+#include "platform/cli/commands.hpp"
+#include "platform/cli/immortal.hpp"
+#include "platform/node/node.hpp"
+#include "platform/report/description.hpp"
+
+namespace maia {
+
+Outcome describe_command(const Options& options) {
+    const auto& [platform, settings] = options.configuration;
+    make_immortal<Node>(platform);
+    fmt::print("{}", options.operand ? describe_matching(settings, *options.operand)
+                                     : describe_all(settings));
+    return Outcome::kSuccess;
+}
+
+}  // namespace maia

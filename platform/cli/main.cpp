@@ -1,0 +1,78 @@
+// maia-vp: parses the command line, runs the command, and turns what is thrown into an exit status.
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <systemc>
+
+#include "platform/cli/commands.hpp"
+#include "platform/config/input_error.hpp"
+#include "platform/config/place.hpp"
+#include "version.hpp"
+
+namespace maia {
+
+namespace {
+
+/// The kernel's own handler writes to standard output, which is the guest's.
+void report_from_kernel(const sc_core::sc_report& report, const sc_core::sc_actions& /*actions*/) {
+    if (report.get_severity() >= sc_core::SC_ERROR) {
+        throw report;
+    }
+    if (report.get_severity() == sc_core::SC_WARNING) {
+        fmt::print(stderr, "warning: SystemC: {}: {}\n", report.get_msg_type(), report.get_msg());
+    }
+}
+
+Outcome dispatch(const Options& options) {
+    switch (options.command) {
+        case Command::kBoot: return boot_command(options);
+        case Command::kRunProgram: return run_program_command(options);
+        case Command::kRunBareMetal: return run_bare_metal_command(options);
+        case Command::kDescribe: return describe_command(options);
+        case Command::kServe: return serve_command(options);
+        case Command::kHelp: fmt::print("{}", help_text()); break;
+        case Command::kVersion: fmt::print("maia-vp {}\n", kVersion); break;
+    }
+    return Outcome::kSuccess;
+}
+
+Outcome run(const std::vector<std::string>& arguments) {
+    const Place program("maia-vp");
+    std::string message;
+    try {
+        const Outcome outcome = dispatch(parse_options(arguments));
+        if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+            program.fail(fmt::format("cannot write standard output: {}", std::strerror(errno)));
+        }
+        return outcome;
+    } catch (const InputError& error) {
+        std::fprintf(stderr, "%s\n", error.what());
+        return Outcome::kBadInput;
+    } catch (const sc_core::sc_report& report) {
+        message = fmt::format("SystemC: {}: {}", report.get_msg_type(), report.get_msg());
+    } catch (const std::bad_alloc&) {
+        message = "out of memory";
+    } catch (const std::exception& error) {
+        message = error.what();
+    }
+    std::fprintf(stderr, "%s\n", program.error(message).c_str());
+    return Outcome::kPlatformFault;
+}
+
+}  // namespace
+
+}  // namespace maia
+
+int sc_main(int argc, char** argv) {
+    sc_core::sc_report_handler::set_handler(maia::report_from_kernel);
+    return static_cast<int>(maia::run({argv + 1, argv + argc}));
+}
+
+int main(int argc, char** argv) {
+    setenv("SC_COPYRIGHT_MESSAGE", "DISABLE", 1);
+    return sc_core::sc_elab_and_sim(argc, argv);
+}

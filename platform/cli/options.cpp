@@ -1,0 +1,201 @@
+#include "platform/cli/options.hpp"
+
+#include <elf.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/program_options.hpp>
+#include <filesystem>
+#include <fstream>
+#include <map>
+
+#include "platform/config/place.hpp"
+#include "platform/config/quantity.hpp"
+
+namespace maia {
+
+namespace {
+
+namespace po = boost::program_options;
+
+/// The commands that an option applies to.
+enum class Scope { kAll, kSimulating, kBooting, kBareMetal };
+
+struct OptionSpec {
+    std::string_view name;
+    std::string_view value;
+    Scope scope;
+    bool repeats;
+    std::string_view help;
+};
+
+constexpr std::array<OptionSpec, 10> kOptions{{
+    {"config", "PRESET|FILE", Scope::kAll, false, "the platform (default: maia300)"},
+    {"set", "KEY=VALUE", Scope::kAll, true, "change a parameter; describe lists them"},
+    {"on", "CORE", Scope::kBareMetal, false, "the core for a bare ELF (default: xpu0.dcp)"},
+    {"firmware", "ROLE|CORE=FILE.elf", Scope::kBooting, true,
+     "replace the rom, dcp, ccp or tcp firmware"},
+    {"console", "CORE=stdio|pty|FILE", Scope::kSimulating, true, "connect a core's console"},
+    {"pass-on", "REGEX", Scope::kSimulating, true, "exit with 0 at a matching console line"},
+    {"fail-on", "REGEX", Scope::kSimulating, true, "exit with 1 at a matching console line"},
+    {"stats", "FILE", Scope::kSimulating, false, "write statistics as JSON"},
+    {"timeout", "TIME", Scope::kSimulating, false, "limit the simulated time, such as 10ms"},
+    {"seed", "N", Scope::kSimulating, false, "the source of all randomness (default: 0)"},
+}};
+
+/// The command line as it was typed.
+struct Words {
+    std::vector<std::string> operands;
+    std::map<std::string, std::vector<std::string>> values;  ///< By option.
+
+    std::optional<std::string> single(const std::string& option) {
+        const std::vector<std::string>& given = values[option];
+        return given.empty() ? std::nullopt : std::optional(given.front());
+    }
+};
+
+[[noreturn]] void fail(const std::string& cause) {
+    Place("maia-vp").fail(cause);
+}
+
+[[noreturn]] void fail_on_unknown(const std::string& option) {
+    std::vector<std::string> names{"--help", "--version"};
+    for (const OptionSpec& spec : kOptions) {
+        names.push_back(fmt::format("--{}", spec.name));
+    }
+    const std::string slip = did_you_mean(option.substr(0, option.find('=')),
+                                          std::vector<std::string_view>(names.begin(), names.end()));
+    fail(fmt::format("unknown option {}{}", quote(option),
+                     slip.empty() ? "; see maia-vp --help" : slip));
+}
+
+Words split(const std::vector<std::string>& arguments) {
+    po::options_description known;
+    known.add_options()("help,h", "")("version", "");
+    for (const OptionSpec& spec : kOptions) {
+        known.add_options()(std::string(spec.name).c_str(), po::value<std::string>(), "");
+    }
+    constexpr int kStyle = po::command_line_style::unix_style & ~po::command_line_style::allow_guessing;
+    Words words;
+    try {
+        const po::parsed_options parsed =
+            po::command_line_parser(arguments).options(known).style(kStyle).run();
+        for (const po::option& option : parsed.options) {
+            auto& list = option.position_key >= 0 ? words.operands : words.values[option.string_key];
+            list.insert(list.end(), option.value.begin(), option.value.end());
+        }
+    } catch (const po::unknown_option& error) {
+        fail_on_unknown(error.get_option_name());
+    } catch (const po::error& error) {
+        fail(error.what());
+    }
+    return words;
+}
+
+/// By name as well as by contents, so that an empty or damaged .elf is reported as a bad ELF file.
+bool is_elf(const std::filesystem::path& file) {
+    std::array<char, SELFMAG> start{};
+    // Looking into a pipe would take bytes from the program that it carries.
+    if (std::error_code error; std::filesystem::is_regular_file(file, error)) {
+        std::ifstream(file, std::ios::binary).read(start.data(), start.size());
+    }
+    return file.extension() == ".elf" || std::string_view(start.data(), start.size()) == ELFMAG;
+}
+
+Command command_of(const std::vector<std::string>& operands) {
+    constexpr std::array<std::string_view, 3> kCommands{"boot", "run", "describe"};
+    if (operands.empty()) {
+        fail(fmt::format("expected a command: {}; see maia-vp --help", one_of(kCommands)));
+    }
+    const std::string& name = operands.front();
+    if (name != "serve" && std::ranges::count(kCommands, name) == 0) {
+        fail(fmt::format("unknown command {}{}", quote(name), suggest_or_list(name, kCommands)));
+    }
+    if (const size_t most = name == "run" || name == "describe" ? 2 : 1; operands.size() > most) {
+        fail(fmt::format("unexpected argument {} to {}", quote(operands[most]), name));
+    }
+    if (name != "run") {
+        return name == "boot" ? Command::kBoot : name == "serve" ? Command::kServe : Command::kDescribe;
+    }
+    if (operands.size() == 1) {
+        fail("run needs a file: a descriptor program, or an ELF executable");
+    }
+    return is_elf(operands[1]) ? Command::kRunBareMetal : Command::kRunProgram;
+}
+
+void check_use(const OptionSpec& spec, size_t count, Command command) {
+    const auto refuse_if = [&spec, count](bool wrong, std::string_view why) {
+        if (wrong && count != 0) {
+            fail(fmt::format("--{} {}", spec.name, why));
+        }
+    };
+    refuse_if(spec.scope == Scope::kBareMetal && command != Command::kRunBareMetal,
+              "applies only to running an ELF file");
+    refuse_if(spec.scope != Scope::kAll && command == Command::kDescribe,
+              "does not apply to describe, which runs nothing");
+    refuse_if(spec.scope == Scope::kBooting && command == Command::kRunBareMetal,
+              "does not apply to running an ELF file, which boots no firmware");
+    refuse_if(!spec.repeats && count > 1, "may be given only once");
+}
+
+}  // namespace
+
+Options parse_options(const std::vector<std::string>& arguments) {
+    Words words = split(arguments);
+    if (words.values.contains("help") || words.values.contains("version")) {
+        return {.command = words.values.contains("help") ? Command::kHelp : Command::kVersion};
+    }
+    Options options{.command = command_of(words.operands)};
+    for (const OptionSpec& spec : kOptions) {
+        check_use(spec, words.values[std::string(spec.name)].size(), options.command);
+    }
+    if (words.operands.size() > 1) {
+        options.operand = words.operands[1];
+    }
+    options.configuration = load_configuration(
+        words.single("config").value_or(std::string(kDefaultPreset)), words.values["set"]);
+    if (const auto seed = words.single("seed")) {
+        options.configuration.platform.simulation.seed =
+            parse_quantity(*seed, Quantity::kCount, Place("--seed"));
+    }
+    if (const auto timeout = words.single("timeout")) {
+        options.timeout = parse_time(*timeout, Place("--timeout"));
+    }
+    options.on = words.single("on").value_or(options.on);
+    options.firmware = words.values["firmware"];
+    options.consoles = words.values["console"];
+    options.pass_on = words.values["pass-on"];
+    options.fail_on = words.values["fail-on"];
+    options.stats = words.single("stats");
+    return options;
+}
+
+std::string help_text() {
+    std::string lines;
+    for (const OptionSpec& spec : kOptions) {
+        lines += fmt::format("  {:31} {}\n", fmt::format("--{} {}", spec.name, spec.value), spec.help);
+    }
+    return fmt::format(R"(usage: maia-vp COMMAND [OPTION...]
+
+A virtual platform of a Maia 300 style package and its node of four XPUs.
+
+Commands:
+  boot             boot the node from ROM and print its state
+  run FILE.yaml    boot, then run a descriptor program through the firmware
+  run FILE.elf     run a bare-metal program on one core
+  describe [PATH]  show the hierarchy, memory map, registers and parameters
+
+Options:
+{}  --help, --version
+
+Cores are xpu0.dcp, xpu0.cluster1.ccp, xpu0.cluster1.tile7.tcp and so on.
+In a CORE or a PATH, * matches within one component.
+
+Exit status: 0 success; 1 the guest or firmware reported failure; 2 bad command
+line or input file; 3 the platform found a fault; 4 time limit.
+)",
+                       lines);
+}
+
+}  // namespace maia

@@ -1,0 +1,39 @@
+// The command line, parsed and checked as far as it can be without the platform. Free of SystemC.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "platform/config/configuration.hpp"
+
+namespace maia {
+
+enum class Command { kHelp, kVersion, kBoot, kRunProgram, kRunBareMetal, kDescribe, kServe };
+
+struct Options {
+    Command command = Command::kHelp;
+
+    /// The file to run, or the path to describe.
+    std::optional<std::string> operand;
+
+    /// With --set and --seed applied.
+    Configuration configuration;
+
+    std::string on = "xpu0.dcp";
+    std::vector<std::string> firmware;
+    std::vector<std::string> consoles;
+    std::vector<std::string> pass_on;
+    std::vector<std::string> fail_on;
+    std::optional<std::string> stats;
+    std::optional<Time> timeout;
+};
+
+/// `arguments` leaves out the program's name. Throws InputError, also for an option that the
+/// command would make no use of.
+Options parse_options(const std::vector<std::string>& arguments);
+
+std::string help_text();
+
+}  // namespace maia

@@ -1,0 +1,26 @@
+// maia-vp serve
+
+#include <unistd.h>
+
+#include "platform/cli/commands.hpp"
+#include "platform/cli/session.hpp"
+#include "platform/host/server.hpp"
+
+namespace maia {
+
+Outcome serve_command(const Options& options) {
+    for (const std::string& choice : options.consoles) {
+        if (choice.ends_with("=stdio")) {
+            Place("--console").fail("standard input is the application's; use pty or a file");
+        }
+    }
+    const PlatformConfig& config = options.configuration.platform;
+    const Firmware firmware = chosen_firmware(options);
+    Session session(options, config, firmware);
+    return session.run([&] {
+        session.host().boot(firmware);
+        serve(session.host(), config.deadlock_after, STDIN_FILENO);
+    });
+}
+
+}  // namespace maia

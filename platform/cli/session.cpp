@@ -1,0 +1,221 @@
+#include "platform/cli/session.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "platform/cli/immortal.hpp"
+
+namespace maia {
+
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::chrono::milliseconds kFlushInterval{50};
+
+/// Reading the wall clock costs as much as releasing a timer, so it is done only this often.
+constexpr uint64_t kBeatsPerLook = 64;
+
+/// Any number of outputs may share a device such as /dev/null.
+bool is_same_file(const fs::path& a, const fs::path& b) {
+    std::error_code error;
+    return !fs::is_other(a, error) && (a == b || fs::equivalent(a, b, error));
+}
+
+}  // namespace
+
+Firmware chosen_firmware(const Options& options) {
+    return {options.configuration.platform, data_folder() / "firmware", options.firmware};
+}
+
+Session::Session(const Options& options, const PlatformConfig& config, CoreSources::FilesOf programs)
+    : bare_core_(config.xpu.device.core.bare_metal_core),
+      needs_passing_line_(!options.pass_on.empty()),
+      simulation_(options.timeout.value_or(kNever)),
+      watch_(simulation_, options.pass_on, options.fail_on),
+      consoles_(config, options.consoles, bare_core_),
+      sources_(std::move(programs)),
+      diagnoses_(simulation_, sources_, [this](const std::string& message) { say(message); }),
+      node_(make_immortal<Node>(config)),
+      host_(make_immortal<BuiltinHost>(node_, simulation_, config.host)),
+      processors_(node_.processors()) {
+    if (options.stats) {
+        stats_file_.emplace(*options.stats, Place("--stats"));
+        statistics_.emplace();
+    }
+    check_outputs_are_distinct(options);
+    attach_htif();
+    simulation_.on_idle([this] { return on_idle(); });
+}
+
+Session::Session(const Options& options, const PlatformConfig& config, const Firmware& firmware)
+    : Session(options, config, [&firmware](Unit core) { return firmware.elf_files(core); }) {
+    for (unsigned xpu = 0; xpu < node_.xpu_count(); ++xpu) {
+        for (const FirmwareProgram::Segment& segment : firmware.rom().segments) {
+            node_.xpu(xpu).dcp().load(segment.address, segment.contents);
+        }
+    }
+}
+
+Outcome Session::run(const std::function<void()>& work, const ProgramReport& program) {
+    interruption_.emplace();
+    consoles_.open();
+    connect_console_input();
+
+    const RunEnded ending = judge_by_consoles(attempt(work));
+    diagnoses_.finish();
+    if (*ending.what() != '\0') {
+        say(ending.what());
+    }
+    flush();
+    consoles_.check_written();
+    if (stats_file_ && ending.outcome != Outcome::kBadInput && !Interruption::has_come()) {
+        stats_file_->write(statistics_->json(processors_, time_reached(ending.outcome), program,
+                                             Clock::now() - started_));
+        stats_file_->commit();
+    }
+    return ending.outcome;
+}
+
+void Session::print(const std::string& text) {
+    flush();
+    fmt::print("{}{}", consoles_.is_mid_line() ? "\n" : "", text);
+    std::fflush(stdout);
+}
+
+Processor& Session::processor(Unit unit) {
+    return **std::ranges::lower_bound(processors_, unit, {}, &Processor::unit);
+}
+
+void Session::check_outputs_are_distinct(const Options& options) const {
+    std::vector<fs::path> used;
+    if (options.operand) {
+        used.emplace_back(*options.operand);
+    }
+    for (const std::string& choice : options.firmware) {
+        used.emplace_back(choice.substr(choice.find('=') + 1));
+    }
+    const auto claim = [&used](const fs::path& output, const char* option) {
+        if (std::ranges::any_of(used, [&](const auto& other) { return is_same_file(output, other); })) {
+            Place(option).fail(fmt::format("this run has another use for {}", quote(output.native())));
+        }
+        used.push_back(output);
+    };
+    for (const Consoles::Console& console : consoles_.all()) {
+        if (console.kind == Consoles::Console::Kind::kFile) {
+            claim(console.path, "--console");
+        }
+    }
+    if (stats_file_) {
+        claim(stats_file_->target(), "--stats");
+    }
+}
+
+void Session::attach_htif() {
+    for (Processor* each : processors_) {
+        if (const std::optional<Address> tohost = sources_.symbol(each->unit(), "tohost")) {
+            each->core().attach_htif(*tohost, sources_.symbol(each->unit(), "fromhost"));
+        }
+    }
+}
+
+void Session::connect_console_input() {
+    for (const Consoles::Console& console : consoles_.all()) {
+        if (console.port->input_descriptor() >= 0) {
+            std::vector<Uart*> uarts;
+            uarts.reserve(console.cores.size());
+            for (const Unit core : console.cores) {
+                uarts.push_back(&processor(core).uart());
+            }
+            input_.connect(*console.port, std::move(uarts));
+        }
+    }
+}
+
+RunEnded Session::attempt(const std::function<void()>& work) {
+    try {
+        work();
+    } catch (const RunEnded& ending) {
+        return ending;
+    } catch (const DriverError& error) {
+        return {Outcome::kGuestFailure, fmt::format("error: {}", error.what())};
+    } catch (...) {
+        flush();
+        throw;
+    }
+    return {Outcome::kSuccess, ""};
+}
+
+/// A line that was never ended, such as a prompt, is judged now that it can grow no more.
+RunEnded Session::judge_by_consoles(const RunEnded& ending) {
+    lines_.finish();
+    if (Interruption::has_come() || ending.outcome == Outcome::kBadInput) {
+        return ending;
+    }
+    if (watch_.verdict()) {
+        return ending.outcome == Outcome::kGuestFailure ? ending : *watch_.verdict();
+    }
+    if (!needs_passing_line_) {
+        return ending;
+    }
+    if (ending.outcome == Outcome::kSuccess) {
+        return {Outcome::kGuestFailure, "error: the run ended, and no console line matched --pass-on"};
+    }
+    return {ending.outcome, fmt::format("{}\n  note: no console line matched --pass-on", ending.what())};
+}
+
+/// A core that has ended the run has done so ahead of the kernel's clock.
+Time Session::time_reached(Outcome outcome) const {
+    Time time = now();
+    if (outcome != Outcome::kTimeLimit) {
+        for (const Processor* each : processors_) {
+            time = std::max(time, each->core().time());
+        }
+    }
+    return time;
+}
+
+void Session::keep_pace() {
+    end_if_interrupted();
+    if (++beats_ % kBeatsPerLook != 0 || Clock::now() < next_flush_) {
+        return;
+    }
+    flush();
+    next_flush_ = Clock::now() + kFlushInterval;
+    if (!consoles_.is_mid_line()) {
+        progress_.show(Clock::now() - started_, now(), total_instructions(processors_));
+    }
+}
+
+bool Session::on_idle() {
+    flush();
+    if (end_if_interrupted() || input_.wait()) {
+        return true;
+    }
+    if (bare_core_) {
+        diagnoses_.end_as_deadlocked(processor(*bare_core_).core());
+    }
+    return false;
+}
+
+bool Session::end_if_interrupted() {
+    if (Interruption::has_come()) {
+        // The outcome is never seen: the process ends by the signal.
+        simulation_.end(Outcome::kPlatformFault,
+                        fmt::format("note: interrupted at {}", format_time(now())));
+    }
+    return Interruption::has_come();
+}
+
+void Session::say(const std::string& message) {
+    flush();
+    fmt::print(stderr, "{}\n", message);
+}
+
+void Session::flush() {
+    progress_.erase();
+    consoles_.flush();
+}
+
+}  // namespace maia

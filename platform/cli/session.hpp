@@ -1,0 +1,88 @@
+// One run: the node, its host, and all that listens to them. A process can have only one.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "platform/cli/interruption.hpp"
+#include "platform/cli/options.hpp"
+#include "platform/config/files.hpp"
+#include "platform/host/builtin_host.hpp"
+#include "platform/node/node.hpp"
+#include "platform/report/console_input.hpp"
+#include "platform/report/consoles.hpp"
+#include "platform/report/diagnoses.hpp"
+#include "platform/report/line_watch.hpp"
+#include "platform/report/progress.hpp"
+#include "platform/report/statistics.hpp"
+
+namespace maia {
+
+/// The stock firmware, changed as --firmware asks. Throws InputError.
+Firmware chosen_firmware(const Options& options);
+
+class Session {
+public:
+    /// Checks the remaining options and builds the node. It changes no file. Throws InputError.
+    Session(const Options& options, const PlatformConfig& config, CoreSources::FilesOf programs);
+
+    /// The same, with the ROMs filled. `firmware` must outlive the session.
+    Session(const Options& options, const PlatformConfig& config, const Firmware& firmware);
+
+    /// Opens the consoles, lets `work` move time, says how that ended, and writes the statistics.
+    Outcome run(const std::function<void()>& work, const ProgramReport& program = {});
+
+    /// To standard output, after whatever the cores have printed so far.
+    void print(const std::string& text);
+
+    Processor& processor(Unit unit);
+    BuiltinHost& host() { return host_; }
+    Simulation& simulation() { return simulation_; }
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    void check_outputs_are_distinct(const Options& options) const;
+    void attach_htif();
+    void connect_console_input();
+
+    RunEnded attempt(const std::function<void()>& work);
+    RunEnded judge_by_consoles(const RunEnded& ending);
+    Time time_reached(Outcome outcome) const;
+
+    void keep_pace();
+    bool on_idle();
+    bool end_if_interrupted();
+    void say(const std::string& message);
+    void flush();
+
+    // First, so that it acts after the consoles have been flushed and the terminal restored.
+    std::optional<Interruption> interruption_;
+    Clock::time_point started_ = Clock::now();
+    std::optional<Unit> bare_core_;
+    bool needs_passing_line_;
+
+    Simulation simulation_;
+    LineWatch watch_;
+    Consoles consoles_;
+    ConsoleLines lines_;
+    ConsoleInput input_;
+    CoreSources sources_;
+    Diagnoses diagnoses_;
+    Progress progress_;
+    std::optional<OutputFile> stats_file_;
+    std::optional<Statistics> statistics_;
+
+    Node& node_;
+    BuiltinHost& host_;
+    std::vector<Processor*> processors_;
+
+    uint64_t beats_ = 0;
+    Clock::time_point next_flush_;
+    Listener<TimersDue> pace_{[this](const TimersDue&) { keep_pace(); }};
+};
+
+}  // namespace maia

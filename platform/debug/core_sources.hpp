@@ -1,0 +1,35 @@
+// Which programs each core runs, for naming the source of its instructions. Free of SystemC.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "platform/debug/source_map.hpp"
+
+namespace maia {
+
+class CoreSources {
+public:
+    using FilesOf = std::function<std::vector<std::filesystem::path>(Unit core)>;
+
+    /// No file is opened until it is needed.
+    explicit CoreSources(FilesOf files_of) : files_of_(std::move(files_of)) {}
+
+    /// As SourceMap gives it, or else the address. It does not throw.
+    std::string locate(Unit core, Address pc);
+
+    std::optional<Address> symbol(Unit core, std::string_view name);
+
+private:
+    std::vector<SourceMap*> maps_of(Unit core);
+
+    FilesOf files_of_;
+    std::map<std::filesystem::path, SourceMap> maps_;
+};
+
+}  // namespace maia

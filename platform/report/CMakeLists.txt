@@ -1,0 +1,7 @@
+maia_library(maia_consoles
+    SOURCES console_lines.cpp console_port.cpp consoles.cpp line_watch.cpp progress.cpp table.cpp
+    LINK maia_config Boost::regex)
+
+maia_library(maia_report SYSTEMC
+    SOURCES console_input.cpp description.cpp diagnoses.cpp statistics.cpp summary.cpp
+    LINK maia_consoles maia_debug maia_host maia_node nlohmann_json::nlohmann_json)

@@ -1,0 +1,62 @@
+#include "platform/report/console_input.hpp"
+
+#include <poll.h>
+
+#include <algorithm>
+
+namespace maia {
+
+namespace {
+
+/// A core that shares a port, and falls this far behind, misses what follows.
+constexpr size_t kLargestBacklog = 0x10000;
+
+}  // namespace
+
+void ConsoleInput::connect(ConsolePort& port, std::vector<Uart*> uarts) {
+    feeds_.push_back({&port, std::move(uarts)});
+    look_.on_expiry([this] { deliver(); });
+    activity_.emplace([this](const TimersDue&) { look_soon(); });
+}
+
+bool ConsoleInput::wait() {
+    std::vector<pollfd> requests;
+    for (const auto& [port, uarts] : feeds_) {
+        if (port->input_descriptor() >= 0 && std::ranges::any_of(uarts, &Uart::awaits_input)) {
+            requests.push_back({.fd = port->input_descriptor(), .events = POLLIN});
+        }
+    }
+    if (requests.empty()) {
+        return false;
+    }
+    poll(requests.data(), requests.size(), -1);
+    look_soon();
+    return true;
+}
+
+void ConsoleInput::look_soon() {
+    if (!look_.is_set()) {
+        look_.set(saturating_add(now() - now() % kInterval, kInterval));
+    }
+}
+
+void ConsoleInput::deliver() {
+    for (const auto& [port, uarts] : feeds_) {
+        // The rest stays with the host until some core has read all that it was given.
+        if (std::ranges::all_of(uarts, &Uart::backlog)) {
+            continue;
+        }
+        const std::string bytes = port->read();
+        if (bytes.empty()) {
+            continue;
+        }
+        for (Uart* uart : uarts) {
+            if (uart->backlog() < kLargestBacklog) {
+                uart->receive(bytes);
+            }
+        }
+        look_soon();
+    }
+}
+
+}  // namespace maia

@@ -1,0 +1,42 @@
+#include "platform/report/statistics.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace maia {
+
+uint64_t total_instructions(std::span<Processor* const> processors) {
+    uint64_t total = 0;
+    for (const Processor* processor : processors) {
+        total += processor->core().retired();
+    }
+    return total;
+}
+
+std::string Statistics::json(std::span<Processor* const> processors, Time simulated,
+                             const ProgramReport& program,
+                             std::chrono::duration<double> wall_time) const {
+    using Json = nlohmann::ordered_json;
+    Json cores = Json::object();
+    for (const Processor* processor : processors) {
+        if (processor->core().has_run()) {
+            cores[core_name(processor->unit())]["instructions"] = processor->core().retired();
+        }
+    }
+    Json channels = Json::object();
+    for (const auto& [channel, bytes, busy] : usage_.totals()) {
+        channels[channel->path()] = {
+            {"bytes", bytes}, {"busy_ns", std::chrono::duration<double, std::nano>(busy).count()}};
+    }
+    const Json all{{"cores_booted", cores.size()},
+                   {"instructions", total_instructions(processors)},
+                   {"simulated_ns", simulated / 1ns},
+                   {"program_start_ns", program.start / 1ns},
+                   {"program_ns", std::chrono::ceil<std::chrono::nanoseconds>(program.duration).count()},
+                   {"descriptors", program.descriptors},
+                   {"wall_seconds", wall_time.count()},
+                   {"channels", channels},
+                   {"cores", cores}};
+    return all.dump(2) + '\n';
+}
+
+}  // namespace maia

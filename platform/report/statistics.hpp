@@ -1,0 +1,28 @@
+// --stats: what a run did, as JSON. All but the wall time is the same in every run of one input.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "models/common/probe.hpp"
+#include "models/package/processor.hpp"
+#include "platform/program/runner.hpp"
+#include "platform/report/channel_usage.hpp"
+
+namespace maia {
+
+uint64_t total_instructions(std::span<Processor* const> processors);
+
+class Statistics {
+public:
+    std::string json(std::span<Processor* const> processors, Time simulated,
+                     const ProgramReport& program, std::chrono::duration<double> wall_time) const;
+
+private:
+    ChannelUsage usage_;
+    Listener<ChannelUsed> channels_{[this](const ChannelUsed& use) { usage_.add(use); }};
+};
+
+}  // namespace maia

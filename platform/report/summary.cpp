@@ -1,0 +1,155 @@
+#include "platform/report/summary.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "platform/report/table.hpp"
+
+namespace maia {
+
+namespace {
+
+constexpr size_t kBusiestShown = 5;
+
+/// "1 queue", "2 queues".
+std::string counted(uint64_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+double rate(uint64_t bytes, Time duration) {
+    return static_cast<double>(bytes) / std::chrono::duration<double>(duration).count();
+}
+
+/// Firmware keeps the engine on I/O die 0 for the host's copies.
+bool serves_the_host(const Initiator& queue) {
+    return queue.unit == maia_io_unit(maia_unit_xpu(queue.unit), 0);
+}
+
+/// The XPU that holds `address`; for the host and for a fill's source, `otherwise`.
+unsigned xpu_of(Address address, unsigned otherwise) {
+    return maia_is_xpu_address(address) ? maia_unit_xpu(maia_unit_at(address)) : otherwise;
+}
+
+}  // namespace
+
+std::string boot_headline(BuiltinHost& host) {
+    unsigned cores = 0;
+    Time ready{};
+    for (unsigned xpu = 0; xpu < host.device_count(); ++xpu) {
+        cores += host.device(xpu).info().cores_online;
+        ready = std::max(ready, host.device(xpu).info().ready_at);
+    }
+    return fmt::format("{} and {} ready after {}\n", counted(host.device_count(), "XPU"),
+                       counted(cores, "processor"), format_time(ready));
+}
+
+std::string boot_state(BuiltinHost& host) {
+    Table table;
+    table.add({"", "Ready at", "Processors", "Tiles", "Tile SRAM", "Cluster SRAM", "I/O SRAM", "HBM"});
+    for (unsigned xpu = 0; xpu < host.device_count(); ++xpu) {
+        const DeviceInfo& info = host.device(xpu).info();
+        unsigned tiles = 0;
+        for (const uint32_t good : info.good_tiles) {
+            tiles += std::popcount(good);
+        }
+        const auto memories = [](unsigned count, uint64_t size) {
+            return fmt::format("{} x {}", count, format_bytes(size));
+        };
+        table.add({unit_name(maia_device_unit(info.xpu)), format_time(info.ready_at),
+                   std::to_string(info.cores_online),
+                   fmt::format("{} of {}", tiles, info.clusters * info.tiles_per_cluster),
+                   memories(tiles, info.tile_sram_size),
+                   memories(info.clusters, info.cluster_sram_size),
+                   memories(MAIA_IO_DIES, info.io_sram_size),
+                   memories(info.hbm_regions, info.hbm_region_size)});
+    }
+    return table.text();
+}
+
+std::string ProgramSummary::text(const ProgramReport& report) const {
+    std::string text = fmt::format("{} on {} moved {} in {}", counted(report.descriptors, "descriptor"),
+                                   counted(report.queues, "queue"), format_bytes(report.bytes_moved),
+                                   format_time(report.duration));
+    if (report.bytes_moved != 0 && report.duration > Time{}) {
+        text += fmt::format(" ({})\n\n{}\n{}", format_rate(rate(report.bytes_moved, report.duration)),
+                            traffic_text(), busiest_text(report.duration));
+    }
+    text += '\n';
+    if (!report.verified.empty()) {
+        text += fmt::format("Verified {}\n", fmt::join(report.verified, ", "));
+    }
+    for (const std::string& file : report.saved) {
+        text += fmt::format("Saved {}\n", file);
+    }
+    return text;
+}
+
+ProgramSummary::Level ProgramSummary::level_of(Address address) {
+    if (maia_is_host_address(address)) {
+        return Level::kHost;
+    }
+    if (address % MAIA_XPU_SIZE >= MAIA_HBM_OFFSET) {
+        return Level::kHbm;
+    }
+    switch (maia_unit_level(maia_unit_at(address))) {
+        case MAIA_LEVEL_TILE: return Level::kTileSram;
+        case MAIA_LEVEL_CLUSTER: return Level::kClusterSram;
+        default: return Level::kIoSram;
+    }
+}
+
+void ProgramSummary::on_progress(const QueueProgress& progress) {
+    if (!serves_the_host(progress.queue)) {
+        descriptors_active_ += int{progress.step == QueueProgress::Step::kStarted} -
+                               int{progress.step == QueueProgress::Step::kCompleted};
+    }
+}
+
+void ProgramSummary::on_move(const BytesMoved& move) {
+    if (serves_the_host(move.queue)) {
+        return;
+    }
+    if (move.source != 0) {
+        traffic_[level_of(move.source)].read += move.bytes;
+    }
+    traffic_[level_of(move.destination)].written += move.bytes;
+    // Data passes through the engine, so it may cross the network on its way in and on its way out.
+    const unsigned home = maia_unit_xpu(move.queue.unit);
+    for (const Address end : {move.source, move.destination}) {
+        bytes_between_xpus_ += xpu_of(end, home) != home ? move.bytes : 0;
+    }
+}
+
+std::string ProgramSummary::traffic_text() const {
+    constexpr std::array kNames{"tile SRAM", "cluster SRAM", "I/O SRAM", "HBM", "host memory"};
+    Table table;
+    table.add({"Level", "Read", "Written"});
+    for (const auto& [level, traffic] : traffic_) {
+        table.add({kNames.at(static_cast<size_t>(level)), format_bytes(traffic.read),
+                   format_bytes(traffic.written)});
+    }
+    if (bytes_between_xpus_ != 0) {
+        table.add({"between XPUs", format_bytes(bytes_between_xpus_) + " in all"});
+    }
+    return table.text();
+}
+
+std::string ProgramSummary::busiest_text(Time duration) const {
+    std::vector<ChannelUsage::Total> totals = usage_.totals();
+    std::ranges::stable_sort(totals, std::greater{}, &ChannelUsage::Total::busy);
+    totals.resize(std::min(totals.size(), kBusiestShown));
+    Table table;
+    table.add({"Busiest resources", "Carried", "Average", "Peak", "Busy"});
+    for (const auto& [channel, bytes, busy] : totals) {
+        const auto peak = static_cast<double>(channel->timing().bandwidth.bytes_per_second);
+        table.add({channel->path(), format_bytes(bytes), format_rate(rate(bytes, duration)),
+                   format_rate(peak),
+                   fmt::format("{:.0f}%", 100 * (std::chrono::duration<double>(busy) / duration))});
+    }
+    return table.text();
+}
+
+}  // namespace maia

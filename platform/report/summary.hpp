@@ -1,0 +1,57 @@
+// What is printed after a boot, and after a program.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "models/common/probe.hpp"
+#include "models/common/queue_events.hpp"
+#include "platform/host/builtin_host.hpp"
+#include "platform/program/runner.hpp"
+#include "platform/report/channel_usage.hpp"
+
+namespace maia {
+
+/// One line: "4 XPUs and 212 processors ready after 5.1 ms".
+std::string boot_headline(BuiltinHost& host);
+
+/// What the host has learnt of each XPU, a row each.
+std::string boot_state(BuiltinHost& host);
+
+/// Make it after the boot. It counts what happens while the program's queues are at work, and so
+/// leaves out the host's loading and saving.
+class ProgramSummary {
+public:
+    std::string text(const ProgramReport& report) const;
+
+private:
+    enum class Level { kTileSram, kClusterSram, kIoSram, kHbm, kHost };
+
+    struct Traffic {
+        uint64_t read = 0;
+        uint64_t written = 0;
+    };
+
+    static Level level_of(Address address);
+
+    void on_progress(const QueueProgress& progress);
+    void on_move(const BytesMoved& move);
+    std::string traffic_text() const;
+    std::string busiest_text(Time duration) const;
+
+    int64_t descriptors_active_ = 0;
+    std::map<Level, Traffic> traffic_;
+    uint64_t bytes_between_xpus_ = 0;
+    ChannelUsage usage_;
+
+    Listener<QueueProgress> progress_{[this](const QueueProgress& event) { on_progress(event); }};
+    Listener<BytesMoved> moves_{[this](const BytesMoved& move) { on_move(move); }};
+    Listener<ChannelUsed> channels_{[this](const ChannelUsed& use) {
+        if (descriptors_active_ > 0) {
+            usage_.add(use);
+        }
+    }};
+};
+
+}  // namespace maia
