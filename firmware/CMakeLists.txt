@@ -25,3 +25,5 @@ add_subdirectory(sdk)
 foreach(role rom dcp ccp tcp)
     maia_firmware(${role})
 endforeach()
+
+add_subdirectory(host)

@@ -70,7 +70,7 @@ void serve_host(const struct maia_geometry* geometry, unsigned cores_online) {
     bool has_rings = false;
     bool busy = false;
     for (;;) {
-        const uint32_t sources = maia_wait(busy ? 0 : next_tick);
+        const uint32_t sources = maia_wait_for_events(busy ? 0 : next_tick);
         maia_service_acknowledge(&service, sources);
         if (sources & 1U << MAIA_IRQ_SYNC) {
             fail_on_alarm(geometry);

@@ -180,7 +180,7 @@ void maia_service_run(struct maia_service* service) {
     const uint32_t version = maia_read32(MAIA_MAILBOX(service->self, version));
     maia_check_in(version == MAIA_MAILBOX_VERSION ? MAIA_PROTOCOL_VERSION : 0);
     for (;;) {
-        maia_service_acknowledge(service, maia_wait(MAIA_NEVER));
+        maia_service_acknowledge(service, maia_wait_for_events(MAIA_NEVER));
         while (maia_service_step(service)) {
         }
     }

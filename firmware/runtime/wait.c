@@ -40,7 +40,7 @@ void maia_trap_on(enum maia_irq source) {
     resume(MAIA_MSTATUS_MIE);
 }
 
-uint32_t maia_wait(uint64_t deadline) {
+uint32_t maia_wait_for_events(uint64_t deadline) {
     for (unsigned source = 0; claimed != 0; ++source, claimed >>= 1) {
         if (claimed & 1) {
             maia_plic_complete(source);

@@ -13,8 +13,10 @@
 
 namespace maia {
 
+class CoreSources;
 class Node;
 class RootComplex;
+class Supervisor;
 
 class BuiltinHost {
 public:
@@ -27,6 +29,7 @@ public:
 
     /// Finds the XPUs, offers each ROM its image and waits until all are ready. The ROMs must hold
     /// `firmware.rom()`. Throws RunEnded, as a guest failure, if one fails or takes too long.
+    /// `firmware` must last as long as the host is used.
     void boot(const Firmware& firmware);
 
     /// After `boot`.
@@ -38,8 +41,13 @@ public:
     bool wait_until(const std::function<bool()>& done, Time deadline = kNever);
 
 private:
+    [[noreturn]] void give_up();
+
     Time boot_timeout_;
     std::unique_ptr<RootComplex> root_;
+    std::unique_ptr<CoreSources> sources_;
+    std::vector<std::unique_ptr<PciDevice>> devices_;
+    std::vector<std::unique_ptr<Supervisor>> supervisors_;
     std::vector<std::unique_ptr<Driver>> drivers_;
 };
 

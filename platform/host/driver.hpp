@@ -11,6 +11,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -67,7 +68,7 @@ constexpr uint64_t kAllocationUnit = 256;
 
 class Driver {
 public:
-    Driver(PciDevice& device, HostMemory& host_memory, DeviceInfo info);
+    Driver(PciDevice& device, DeviceInfo info);
     ~Driver();
 
     Driver(const Driver&) = delete;
@@ -81,7 +82,10 @@ public:
     Address allocate(Address memory, uint64_t size);
     void free(Address address);
 
-    /// Both wait. The bytes must lie within one allocation of this driver.
+    /// Throws unless the bytes lie within one allocation, of this XPU's memory or of the host's.
+    void check_allocated(Address address, uint64_t size);
+
+    /// Both make that check, and wait.
     void write(Address address, std::span<const uint8_t> data);
     void read(Address address, std::span<uint8_t> data);
 
@@ -114,12 +118,13 @@ private:
     };
 
     CommandRings& rings();
-    Allocator& allocator_of(Address address);
+    Allocator* allocator_of(Address address);
+    Address allocate_from(Address memory, uint64_t size);
     const JobState& state_of(Job job) const;
-    void check_queue(Handle queue) const;
-    void check_allocated(Address address, uint64_t size);
     void copy(Address source, Address destination, uint64_t bytes);
     void upload(Address address, std::span<const uint8_t> data);
+    void transfer(const maia_command& command);
+    void await_transfers();
     void scrub(Address address, uint64_t size);
     void reclaim_lists();
 
@@ -128,12 +133,16 @@ private:
     DeviceInfo info_;
     std::unique_ptr<CommandRings> rings_;
     std::map<Address, std::unique_ptr<Allocator>> allocators_;  ///< By their first address.
-    Address bounce_buffer_ = 0;
+    std::set<Handle> queues_;
+    Address bounce_buffer_;
 
     std::map<Job, JobState> jobs_;
     uint64_t jobs_prepared_ = 0;
-    std::vector<Address> spent_lists_;
-    uint64_t scrubs_outstanding_ = 0;
+    std::set<Address> lists_;
+    std::vector<Address> spent_lists_;  ///< Those whose jobs have completed.
+    
+    uint64_t transfers_outstanding_ = 0;
+    std::optional<maia_completion> failed_transfer_;
 };
 
 }  // namespace maia

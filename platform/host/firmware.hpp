@@ -11,22 +11,10 @@
 #include <vector>
 
 #include "models/common/address.hpp"
+#include "platform/host/image.hpp"
 #include "platform/node/config.hpp"
 
 namespace maia {
-
-/// A program for one processor, checked against the memory that it is to run from.
-struct FirmwareProgram {
-    struct Segment {
-        Address address = 0;
-        std::vector<uint8_t> contents;
-        uint64_t memory_size = 0;  ///< Zeros follow the contents.
-    };
-
-    std::filesystem::path file;
-    Address entry = 0;
-    std::vector<Segment> segments;
-};
 
 class Firmware {
 public:
@@ -39,7 +27,9 @@ public:
     const FirmwareProgram& rom() const { return *rom_; }
 
     /// What the host offers that XPU's ROM.
-    const std::vector<uint8_t>& image(unsigned xpu) const { return images_.at(xpu); }
+    const std::vector<uint8_t>& image(unsigned xpu) const {
+        return packed_ ? *packed_ : images_.at(xpu);
+    }
 
     /// The ELF files whose code a core runs, for naming source lines: a DCP has the ROM's too.
     /// A ready-packed image comes with none.

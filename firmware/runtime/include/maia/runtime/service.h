@@ -44,7 +44,7 @@ void maia_service_open(struct maia_service* service);
 /* `number` is the cluster's or the tile's. */
 void maia_service_add_child(struct maia_service* service, unsigned number, maia_unit_t unit);
 
-/* Quietens the service's own among the sources that maia_wait has returned. */
+/* Quietens the service's own among the sources that maia_wait_for_events has returned. */
 void maia_service_acknowledge(struct maia_service* service, uint32_t sources);
 
 /* Does a bounded amount of work. Returns true if there may be more. */

@@ -8,7 +8,7 @@
 #include <maia/address.h>
 #include <maia/hal/clint.h>
 
-/* From now on the source ends maia_wait. */
+/* From now on the source ends maia_wait_for_events. */
 void maia_wait_on(enum maia_irq source);
 
 /* From now on the source is a trap, whatever the firmware is doing. For the watchdog. */
@@ -18,9 +18,9 @@ void maia_trap_on(enum maia_irq source);
  * Sleeps until a source is pending or the timer reaches `deadline`, which may be MAIA_NEVER.
  * Returns the sources, a bit each. Quieten them before the next call, which completes them.
  */
-uint32_t maia_wait(uint64_t deadline);
+uint32_t maia_wait_for_events(uint64_t deadline);
 
-/* Sleeps until one source, which maia_wait does not watch, is pending. */
+/* Sleeps until one source, which maia_wait_for_events does not watch, is pending. */
 void maia_wait_for_source(enum maia_irq source);
 
 /* Sleeps for at least that long. */

@@ -1,0 +1,23 @@
+# libmaia. Applications need only include/ and lib/ of the build folder.
+
+set(headers "")
+set(include ${PROJECT_BINARY_DIR}/include)
+maia_copy_headers(headers ${CMAKE_CURRENT_SOURCE_DIR}/include ${include} maia/maia.h)
+maia_copy_headers(headers ${PROJECT_SOURCE_DIR}/firmware/include ${include}
+                  maia/command.h maia/descriptor.h)
+maia_copy_headers(headers ${PROJECT_SOURCE_DIR}/models/registers/include ${include} maia/address.h)
+maia_copy_headers(headers ${MAIA_GENERATED_DIR} ${include}
+                  maia/regs/descriptor.h maia/regs/descriptor_fields.h
+                  maia/regs/queue.h maia/regs/queue_fields.h)
+add_custom_target(libmaia_headers DEPENDS ${headers})
+add_dependencies(libmaia_headers maia_generated)
+
+add_library(libmaia_interface INTERFACE)
+target_include_directories(libmaia_interface INTERFACE include)
+target_link_libraries(libmaia_interface INTERFACE maia_protocols)
+
+add_library(libmaia SHARED child.c maia.c simulator.c)
+target_compile_definitions(libmaia PRIVATE _GNU_SOURCE)
+target_link_libraries(libmaia PUBLIC libmaia_interface)
+set_target_properties(libmaia PROPERTIES OUTPUT_NAME maia SOVERSION 1 C_VISIBILITY_PRESET hidden)
+add_dependencies(libmaia libmaia_headers)

@@ -1,0 +1,36 @@
+/* What lies behind libmaia's calls. Their arguments are checked before a backend sees them. */
+#ifndef MAIA_BACKEND_H
+#define MAIA_BACKEND_H
+
+#include <maia/maia.h>
+
+struct maia_backend {
+    void (*close)(struct maia_node* node);
+    enum maia_status (*info)(struct maia_node* node, unsigned device, struct maia_device_info* info);
+    enum maia_status (*allocate)(struct maia_node* node, uint64_t memory, uint64_t size,
+                                 uint64_t* address);
+    enum maia_status (*free)(struct maia_node* node, uint64_t address);
+    enum maia_status (*write)(struct maia_node* node, uint64_t address, const void* data,
+                              size_t size);
+    enum maia_status (*read)(struct maia_node* node, uint64_t address, void* data, size_t size);
+    enum maia_status (*submit)(struct maia_node* node, maia_handle_t queue,
+                               const struct maia_descriptor* list, size_t length, maia_job_t* job);
+    enum maia_status (*wait)(struct maia_node* node, maia_job_t job, uint64_t timeout_ns,
+                             struct maia_job_fault* fault);
+};
+
+/* The first member of each backend's own structure. */
+struct maia_node {
+    const struct maia_backend* backend;
+    unsigned device_count;
+};
+
+enum maia_status maia_open_simulator(struct maia_node** node);
+
+#define MAIA_ERROR_TEXT_SIZE 4096U
+
+/* Sets the thread's error text, and returns `status`. */
+enum maia_status maia_error(enum maia_status status, const char* format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+#endif

@@ -1,0 +1,117 @@
+/*
+ * libmaia: memory, copies and jobs on a node of XPUs. Link with -lmaia.
+ *
+ * Memory is named by global addresses and queues by handles, both from <maia/address.h>, so one
+ * open node serves all its XPUs. One thread at a time may use a node. No call exits the process.
+ */
+#ifndef MAIA_H
+#define MAIA_H
+
+#include <maia/address.h>
+#include <maia/command.h>
+#include <maia/descriptor.h>
+#include <maia/regs/queue.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define MAIA_API __attribute__((visibility("default")))
+
+#define MAIA_MAX_LIST_LENGTH 0x100000U
+#define MAIA_NO_TIMEOUT UINT64_MAX
+
+enum maia_status {
+    MAIA_OK = 0,
+    MAIA_ERROR_INVALID = 1,     /* no such device, memory, queue, allocation or job */
+    MAIA_ERROR_NO_MEMORY = 2,   /* the memory has no room */
+    MAIA_ERROR_NO_DEVICE = 3,   /* the node could not be started */
+    MAIA_ERROR_UNSUPPORTED = 4, /* the firmware takes no commands that we know */
+    MAIA_ERROR_FAILED = 5,      /* the job or copy ended in an error */
+    MAIA_ERROR_TIMEOUT = 6,     /* the job is still outstanding */
+    MAIA_ERROR_DEADLOCK = 7,    /* the same, and it cannot end unless more is submitted */
+    MAIA_ERROR_DEVICE_LOST = 8, /* the node has stopped; all that is left is to close it */
+};
+
+struct maia_node;
+
+/* Never 0. */
+typedef uint64_t maia_job_t;
+
+/* Sizes are in bytes. Later releases give meaning to `reserved`, which is zero until then. */
+struct maia_device_info {
+    uint32_t xpu; /* its number in addresses and handles */
+    uint32_t clusters;
+    uint32_t tiles_per_cluster;
+    uint32_t hbm_regions;
+    uint32_t cores_online;
+    uint32_t protocol_version;
+    uint64_t tile_sram_size;
+    uint64_t cluster_sram_size;
+    uint64_t io_sram_size;
+    uint64_t hbm_region_size;
+    uint32_t good_tiles[MAIA_MAX_CLUSTERS]; /* for each cluster, a bit a tile */
+    uint64_t reserved[17];
+};
+
+/* Why a job failed. `error` is MAIA_QUEUE_ERROR_NONE if it never reached its queue. */
+struct maia_job_fault {
+    uint32_t error; /* an enum maia_queue_error */
+    uint32_t tag;   /* of the descriptor at fault */
+    uint64_t address;
+};
+
+/*
+ * Starts a simulated node and waits for it to boot. The environment variable MAIA_VP_OPTIONS may
+ * hold options for maia-vp, quoted as for a shell. After an error `*node` is null.
+ */
+MAIA_API enum maia_status maia_open(struct maia_node** node);
+
+/* Abandons all jobs and allocations. `node` may be null. */
+MAIA_API void maia_close(struct maia_node* node);
+
+MAIA_API unsigned maia_device_count(const struct maia_node* node);
+MAIA_API enum maia_status maia_get_device_info(struct maia_node* node, unsigned device,
+                                               struct maia_device_info* info);
+
+/*
+ * Allocates zeroed bytes, aligned to 256. `memory` is maia_hbm_base(...), the maia_sram_base(...)
+ * of a tile, cluster or I/O die, or MAIA_HOST_BASE for host memory that engines can reach.
+ */
+MAIA_API enum maia_status maia_allocate(struct maia_node* node, uint64_t memory, uint64_t size,
+                                        uint64_t* address);
+
+/* No outstanding job may still use it. */
+MAIA_API enum maia_status maia_free(struct maia_node* node, uint64_t address);
+
+/* Each stays within one allocation, and returns when it is done. Neither waits for any job. */
+MAIA_API enum maia_status maia_copy_to_device(struct maia_node* node, uint64_t destination,
+                                              const void* source, size_t size);
+MAIA_API enum maia_status maia_copy_from_device(struct maia_node* node, void* destination,
+                                                uint64_t source, size_t size);
+
+/* Queues a copy of the list, and returns before it has run. A queue runs its jobs in order. */
+MAIA_API enum maia_status maia_submit(struct maia_node* node, maia_handle_t queue,
+                                      const struct maia_descriptor* list, size_t length,
+                                      maia_job_t* job);
+
+/*
+ * Waits for a job, for at most `timeout_ns` of the device's time. After MAIA_OK and
+ * MAIA_ERROR_FAILED the job is gone; the latter fills in `fault`, unless that is null.
+ */
+MAIA_API enum maia_status maia_wait(struct maia_node* node, maia_job_t job, uint64_t timeout_ns,
+                                    struct maia_job_fault* fault);
+
+/* A few words for a status. */
+MAIA_API const char* maia_status_text(enum maia_status status);
+
+/* The particulars of this thread's last error. It is valid until the thread's next call. */
+MAIA_API const char* maia_error_text(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

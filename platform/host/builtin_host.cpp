@@ -1,0 +1,56 @@
+#include "platform/host/builtin_host.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "platform/host/supervisor.hpp"
+#include "platform/node/node.hpp"
+
+namespace maia {
+
+BuiltinHost::BuiltinHost(Node& node, Simulation& simulation, const HostConfig& config)
+    : boot_timeout_(config.boot_timeout) {
+    std::vector<PcieEndpoint*> endpoints(node.xpu_count());
+    for (unsigned xpu = 0; xpu < node.xpu_count(); ++xpu) {
+        endpoints[xpu] = &node.xpu(xpu).pcie();
+    }
+    root_ = std::make_unique<RootComplex>("host", endpoints, config.memory, simulation);
+}
+
+BuiltinHost::~BuiltinHost() = default;
+
+void BuiltinHost::boot(const Firmware& firmware) {
+    const Time deadline = saturating_add(now(), boot_timeout_);
+    sources_ =
+        std::make_unique<CoreSources>([&firmware](Unit core) { return firmware.elf_files(core); });
+    Address next_bar = RootComplex::kFirstBar;
+    for (unsigned port = 0; port < root_->port_count(); ++port) {
+        devices_.push_back(std::make_unique<PciDevice>(*root_, port, next_bar));
+        supervisors_.push_back(std::make_unique<Supervisor>(*devices_.back(), firmware, *sources_));
+    }
+    if (!wait_until([this] { return std::ranges::all_of(supervisors_, &Supervisor::is_ready); },
+                    deadline)) {
+        give_up();
+    }
+    for (unsigned port = 0; port < root_->port_count(); ++port) {
+        drivers_.push_back(
+            std::make_unique<Driver>(*devices_[port], supervisors_[port]->read_info()));
+    }
+}
+
+bool BuiltinHost::wait_until(const std::function<bool()>& done, Time deadline) {
+    return root_->wait_until(done, deadline);
+}
+
+void BuiltinHost::give_up() {
+    std::string message =
+        fmt::format("error: {}: boot failed: not every XPU is ready after {} (host.boot_timeout)",
+                    format_time(now()), format_time(boot_timeout_));
+    for (const auto& supervisor : supervisors_) {
+        message += "\n  " + supervisor->describe_stage();
+    }
+    throw RunEnded(Outcome::kGuestFailure, message);
+}
+
+}  // namespace maia

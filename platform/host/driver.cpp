@@ -1,0 +1,300 @@
+#include "platform/host/driver.hpp"
+
+#include <fmt/format.h>
+#include <maia/descriptor.h>
+#include <maia/regs/host_interface.h>
+#include <maia/regs/queue.h>
+
+#include <algorithm>
+
+#include "platform/host/bytes.hpp"
+#include "platform/host/command_rings.hpp"
+
+namespace maia {
+
+namespace {
+
+using Kind = DriverError::Kind;
+
+constexpr uint64_t kBounceBufferSize = uint64_t{4} << 20;
+
+/// While it waits for a copy, the driver looks this often for signs of life, and so many times.
+constexpr Time kLivenessPeriod = 100ms;
+constexpr unsigned kLivenessLooks = 600;
+
+std::string queue_name(Handle queue) {
+    return maia_handle_number(queue) == MAIA_ENGINE_DMA
+               ? unit_name(maia_handle_unit(queue)) + ".dma"
+               : fmt::format("{:#x}", queue);
+}
+
+std::string memory_name(Address memory) {
+    const bool is_sram = memory % MAIA_UNIT_SIZE == MAIA_SRAM_OFFSET;
+    return unit_name(maia_unit_at(memory)) + (is_sram ? ".sram" : "");
+}
+
+}  // namespace
+
+std::string describe_failure(const maia_completion& completion) {
+    if (completion.status != MAIA_COMPLETION_HALTED) {
+        return fmt::format("firmware refused the work for {}: {}", queue_name(completion.queue),
+                           maia_completion_status_text(completion.status));
+    }
+    return fmt::format("{} halted at the descriptor tagged {}: {} (address {:#x})",
+                       queue_name(completion.queue), completion.tag,
+                       maia_queue_error_text(completion.queue_error), completion.address);
+}
+
+Driver::Driver(PciDevice& device, DeviceInfo info)
+    : device_(device),
+      host_memory_(device.root().memory()),
+      info_(std::move(info)),
+      bounce_buffer_(host_memory_.reserve(kBounceBufferSize)) {
+    const auto add_memory = [this](Address base, uint64_t size) {
+        allocators_[base] = std::make_unique<Allocator>(base, size, kAllocationUnit);
+    };
+    const auto add_unit = [&](Unit unit, uint64_t sram_size) {
+        add_memory(maia_sram_base(unit), sram_size);
+        queues_.insert(maia_dma_queue(unit));
+    };
+    for (unsigned region = 0; region < info_.hbm_regions; ++region) {
+        add_memory(maia_hbm_base(info_.xpu, region), info_.hbm_region_size);
+    }
+    for (unsigned die = 0; die < MAIA_IO_DIES; ++die) {
+        add_memory(maia_sram_base(maia_io_unit(info_.xpu, die)), info_.io_sram_size);
+    }
+    queues_.insert(maia_dma_queue(maia_device_unit(info_.xpu)));
+    for (unsigned cluster = 0; cluster < info_.clusters; ++cluster) {
+        add_unit(maia_cluster_unit(info_.xpu, cluster), info_.cluster_sram_size);
+        for (unsigned tile = 0; tile < info_.tiles_per_cluster; ++tile) {
+            if ((info_.good_tiles[cluster] >> tile & 1) != 0) {
+                add_unit(maia_tile_unit(info_.xpu, cluster, tile), info_.tile_sram_size);
+            }
+        }
+    }
+}
+
+Driver::~Driver() = default;
+
+Address Driver::allocate(Address memory, uint64_t size) {
+    if (memory != MAIA_HOST_BASE) {
+        // Engines other than the one that scrubs may use the allocation at once.
+        reclaim_lists();
+        await_transfers();
+    }
+    return allocate_from(memory, size);
+}
+
+void Driver::free(Address address) {
+    Allocator* allocator = allocator_of(address);
+    const auto size = allocator != nullptr && !lists_.contains(address) ? allocator->free(address)
+                                                                        : std::nullopt;
+    if (!size) {
+        throw DriverError(Kind::kInvalid, fmt::format("no allocation starts at {:#x}", address));
+    }
+    scrub(address, *size);
+}
+
+void Driver::check_allocated(Address address, uint64_t size) {
+    const Allocator* allocator = allocator_of(address);
+    if (allocator == nullptr || !allocator->holds(address, size)) {
+        throw DriverError(Kind::kInvalid,
+                          fmt::format("the {} bytes at {:#x} do not lie within one allocation", size,
+                                      address));
+    }
+}
+
+void Driver::write(Address address, std::span<const uint8_t> data) {
+    check_allocated(address, data.size());
+    if (maia_is_host_address(address)) {
+        host_memory_.write(address, data);
+    } else {
+        upload(address, data);
+    }
+}
+
+void Driver::read(Address address, std::span<uint8_t> data) {
+    check_allocated(address, data.size());
+    if (maia_is_host_address(address)) {
+        host_memory_.read(address, data);
+        return;
+    }
+    for (uint64_t done = 0; done < data.size(); done += kBounceBufferSize) {
+        const auto piece = data.subspan(done, std::min(kBounceBufferSize, data.size() - done));
+        copy(address + done, bounce_buffer_, piece.size());
+        host_memory_.read(bounce_buffer_, piece);
+    }
+}
+
+Job Driver::prepare(Handle queue, std::span<const maia_descriptor> list) {
+    if (!queues_.contains(queue)) {
+        throw DriverError(Kind::kInvalid,
+                          fmt::format("there is no queue {} to submit to", queue_name(queue)));
+    }
+    if (list.size() > UINT32_MAX) {
+        throw DriverError(Kind::kInvalid, "a list holds fewer than 2^32 descriptors");
+    }
+    rings();
+    JobState state{.queue = queue, .count = static_cast<uint32_t>(list.size())};
+    if (!list.empty()) {
+        const Unit unit = maia_handle_unit(queue);
+        const bool is_device = maia_unit_level(unit) == MAIA_LEVEL_DEVICE;
+        reclaim_lists();
+        state.list = allocate_from(maia_hbm_base(info_.xpu, is_device ? 0 : maia_unit_cluster(unit)),
+                                   list.size_bytes());
+        lists_.insert(state.list);
+        upload(state.list, bytes_of(list));
+    }
+    const Job job{++jobs_prepared_};
+    jobs_[job] = state;
+    return job;
+}
+
+void Driver::start(Job job) {
+    if (state_of(job).started) {
+        throw DriverError(Kind::kInvalid, "the job has been started already");
+    }
+    JobState& state = jobs_[job];
+    state.started = true;
+    const maia_command command{
+        .opcode = MAIA_COMMAND_SUBMIT,
+        .submit = {.list = state.list, .count = state.count, .queue = state.queue},
+    };
+    rings().send(command, [this, &state](const maia_completion& completion) {
+        state.completion = completion;
+        state.completion->queue = state.queue;
+        if (state.count != 0) {
+            spent_lists_.push_back(state.list);
+        }
+    });
+}
+
+std::optional<maia_completion> Driver::poll(Job job) const {
+    return state_of(job).completion;
+}
+
+std::optional<maia_completion> Driver::wait(Job job, Time deadline) {
+    const JobState& state = state_of(job);
+    if (!state.started) {
+        throw DriverError(Kind::kInvalid, "the job has not been started");
+    }
+    if (!device_.root().wait_until([&] { return state.completion.has_value(); }, deadline)) {
+        return std::nullopt;
+    }
+    return jobs_.extract(job).mapped().completion;
+}
+
+CommandRings& Driver::rings() {
+    if (info_.protocol_version != MAIA_PROTOCOL_VERSION) {
+        throw DriverError(
+            Kind::kUnsupported,
+            fmt::format("the firmware of xpu{} {}: its PROTOCOL_VERSION is {}, and the host needs {}",
+                        info_.xpu,
+                        info_.protocol_version == 0 ? "takes no commands" : "speaks another protocol",
+                        info_.protocol_version, MAIA_PROTOCOL_VERSION));
+    }
+    if (!rings_) {
+        rings_ = std::make_unique<CommandRings>(device_, queues_.size() + 1);
+    }
+    return *rings_;
+}
+
+Allocator* Driver::allocator_of(Address address) {
+    if (maia_is_host_address(address)) {
+        return &host_memory_.applications();
+    }
+    const auto above = allocators_.upper_bound(address);
+    return above != allocators_.begin() ? std::prev(above)->second.get() : nullptr;
+}
+
+Address Driver::allocate_from(Address memory, uint64_t size) {
+    if (memory != MAIA_HOST_BASE) {
+        if (!allocators_.contains(memory)) {
+            throw DriverError(Kind::kInvalid,
+                              fmt::format("no memory to allocate from starts at {:#x}", memory));
+        }
+        rings();  // Without them it could be neither used nor scrubbed.
+    }
+    if (size == 0) {
+        throw DriverError(Kind::kInvalid, "an allocation needs at least one byte");
+    }
+    Allocator& allocator = *allocator_of(memory);
+    if (const auto address = allocator.allocate(size)) {
+        return *address;
+    }
+    throw DriverError(Kind::kNoMemory,
+                      fmt::format("{} has no room for {} bytes: its largest gap is {}",
+                                  memory_name(memory), size, allocator.largest_gap()));
+}
+
+const Driver::JobState& Driver::state_of(Job job) const {
+    const auto entry = jobs_.find(job);
+    if (entry == jobs_.end()) {
+        throw DriverError(Kind::kInvalid, "there is no such job, or it has been waited for already");
+    }
+    return entry->second;
+}
+
+void Driver::upload(Address address, std::span<const uint8_t> data) {
+    for (uint64_t done = 0; done < data.size(); done += kBounceBufferSize) {
+        const auto piece = data.subspan(done, std::min(kBounceBufferSize, data.size() - done));
+        host_memory_.write(bounce_buffer_, piece);
+        copy(bounce_buffer_, address + done, piece.size());
+    }
+}
+
+void Driver::copy(Address source, Address destination, uint64_t bytes) {
+    transfer({.opcode = MAIA_COMMAND_COPY, .copy = {source, destination, bytes}});
+    await_transfers();
+}
+
+/// Transfers run on one engine, in order, so a later copy cannot overtake the scrubbing.
+void Driver::scrub(Address address, uint64_t size) {
+    if (maia_is_host_address(address)) {
+        host_memory_.zero(address, size);
+        return;
+    }
+    for (uint64_t done = 0; done < size; done += MAIA_MAX_TRANSFER_BYTES) {
+        const uint64_t bytes = std::min<uint64_t>(MAIA_MAX_TRANSFER_BYTES, size - done);
+        transfer({.opcode = MAIA_COMMAND_FILL, .fill = {0, address + done, bytes}});
+    }
+}
+
+void Driver::transfer(const maia_command& command) {
+    rings().send(command, [this](const maia_completion& completion) {
+        --transfers_outstanding_;
+        if (completion.status != MAIA_COMPLETION_DONE && !failed_transfer_) {
+            failed_transfer_ = completion;
+            failed_transfer_->queue = maia_dma_queue(maia_io_unit(info_.xpu, 0));
+        }
+    });
+    ++transfers_outstanding_;
+}
+
+void Driver::await_transfers() {
+    const auto done = [this] { return transfers_outstanding_ == 0; };
+    std::optional<uint32_t> heartbeat;
+    for (unsigned looks = 1; !device_.root().wait_until(done, now() + kLivenessPeriod); ++looks) {
+        const auto earlier = std::exchange(heartbeat, device_.read(MAIA_HOST_INTERFACE__HEARTBEAT));
+        if (earlier == heartbeat || looks == kLivenessLooks) {
+            throw RunEnded(Outcome::kGuestFailure,
+                           fmt::format("error: {} xpu{}: firmware has not completed a copy in {}{}",
+                                       format_time(now()), info_.xpu,
+                                       format_time(looks * kLivenessPeriod),
+                                       earlier == heartbeat ? ", and HEARTBEAT stands still" : ""));
+        }
+    }
+    if (const auto failure = std::exchange(failed_transfer_, std::nullopt)) {
+        throw DriverError(Kind::kFailed, describe_failure(*failure));
+    }
+}
+
+/// This is put off until memory is wanted, so that the scrubbing does not disturb running jobs.
+void Driver::reclaim_lists() {
+    for (const Address list : std::exchange(spent_lists_, {})) {
+        lists_.erase(list);
+        free(list);
+    }
+}
+
+}  // namespace maia

@@ -1,0 +1,56 @@
+#include "platform/host/host_memory.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "platform/host/driver.hpp"
+
+namespace maia {
+
+namespace {
+
+/// Far more than the images, rings and bounce buffers of a node, and free until it is used.
+constexpr uint64_t kDriversSize = uint64_t{64} << 30;
+constexpr uint64_t kPageSize = 4096;
+
+/// A payload's length has 32 bits.
+constexpr uint64_t kLargestAccess = uint64_t{1} << 20;
+
+}  // namespace
+
+HostMemory::HostMemory(const sc_module_name& name, const MemoryConfig& config)
+    : Memory(name, {kDriversSize + config.size, config.timing}),
+      drivers_(kBase, kDriversSize, kPageSize),
+      applications_(kBase + kDriversSize, config.size, kAllocationUnit) {}
+
+Address HostMemory::reserve(uint64_t size) {
+    return drivers_.allocate(std::max<uint64_t>(size, 1)).value();
+}
+
+void HostMemory::read(Address address, std::span<uint8_t> data) {
+    access(tlm::TLM_READ_COMMAND, address, data);
+}
+
+void HostMemory::write(Address address, std::span<const uint8_t> data) {
+    access(tlm::TLM_WRITE_COMMAND, address, data);
+}
+
+void HostMemory::zero(Address address, uint64_t size) {
+    const std::vector<uint8_t> zeros(std::min(kLargestAccess, size));
+    for (uint64_t done = 0; done < size; done += zeros.size()) {
+        write(address + done, std::span(zeros).first(std::min(zeros.size(), size - done)));
+    }
+}
+
+void HostMemory::access(tlm::tlm_command command, Address address, std::span<const uint8_t> data) {
+    Payload payload;
+    payload.set_command(command);
+    for (uint64_t done = 0; done < data.size(); done += kLargestAccess) {
+        payload.set_address(address - kBase + done);
+        payload.set_data_ptr(const_cast<uint8_t*>(data.data()) + done);
+        payload.set_data_length(std::min(kLargestAccess, data.size() - done));
+        debug(payload);
+    }
+}
+
+}  // namespace maia

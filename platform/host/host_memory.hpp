@@ -1,0 +1,42 @@
+// The built-in host's RAM. Every address here is a global one, as an XPU's engines use them.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "models/common/memory.hpp"
+#include "platform/host/allocator.hpp"
+
+namespace maia {
+
+/// The bus address that the global address of some host memory stands for.
+constexpr Address bus_address(Address global) {
+    return global - MAIA_HOST_BASE;
+}
+
+class HostMemory : public Memory {
+public:
+    /// Above 4 GiB, clear of the BARs, so that software that drops upper bits is found out.
+    static constexpr Address kBase = MAIA_HOST_BASE + (uint64_t{1} << 32);
+
+    /// All of `config.size` is for applications. What the drivers keep comes on top.
+    HostMemory(const sc_module_name& name, const MemoryConfig& config);
+
+    Allocator& applications() { return applications_; }
+
+    /// Zeroed memory that a driver keeps for good.
+    Address reserve(uint64_t size);
+
+    /// The host's own accesses, which take no simulated time.
+    void read(Address address, std::span<uint8_t> data);
+    void write(Address address, std::span<const uint8_t> data);
+    void zero(Address address, uint64_t size);
+
+private:
+    void access(tlm::tlm_command command, Address address, std::span<const uint8_t> data);
+
+    Allocator drivers_;
+    Allocator applications_;
+};
+
+}  // namespace maia

@@ -1,0 +1,54 @@
+// An XPU as a driver sees it once it has been enumerated: registers, a window, and interrupts.
+#pragma once
+
+#include <maia/command.h>
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "platform/host/root_complex.hpp"
+
+namespace maia {
+
+class PciDevice {
+public:
+    /// Sizes the BARs and places them from `next_bar` on, moving that past them. Then it turns on
+    /// decoding, DMA and MSI-X.
+    PciDevice(RootComplex& root, unsigned port, Address& next_bar);
+
+    PciDevice(const PciDevice&) = delete;
+    PciDevice& operator=(const PciDevice&) = delete;
+
+    RootComplex& root() { return root_; }
+    unsigned xpu() const { return xpu_; }
+
+    /// Registers of the host interface.
+    uint32_t read(uint64_t offset);
+    void write(uint64_t offset, uint32_t value);
+    void write64(uint64_t offset, uint64_t value);
+
+    /// Reads a global address of this XPU through BAR 2.
+    uint32_t peek(Address address);
+    uint64_t peek64(Address address);
+
+    /// Replaces the vector's handler. See RootComplex::add_interrupt.
+    void on_interrupt(maia_vector vector, std::function<void()> handler);
+
+private:
+    uint32_t read_configuration(uint64_t offset);
+    void write_configuration(uint64_t offset, uint32_t value);
+    Address place_bar(uint64_t offset, Address& next);
+    void enable_interrupts();
+
+    RootComplex& root_;
+    unsigned port_;
+    Address registers_;
+    Address windows_;
+    std::optional<Address> shown_;  ///< By the first window.
+    unsigned xpu_ = 0;
+    std::array<std::function<void()>, MAIA_VECTOR_COMPLETION + 1> handlers_;
+};
+
+}  // namespace maia

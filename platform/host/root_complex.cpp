@@ -1,0 +1,116 @@
+#include "platform/host/root_complex.hpp"
+
+#include <cstring>
+#include <set>
+
+#include "models/pcie/pcie_endpoint.hpp"
+
+namespace maia {
+
+RootComplex::Port::Port(unsigned index)
+    : configuration(indexed_name("configuration", index).c_str(), {.name = "host"}),
+      memory(indexed_name("mmio", index).c_str(), {.name = "host"}) {}
+
+RootComplex::RootComplex(const sc_module_name& name, std::span<PcieEndpoint* const> endpoints,
+                         const MemoryConfig& memory, Simulation& simulation)
+    : Component(name), simulation_(simulation), memory_("memory", memory) {
+    bus_.map(bus_address(HostMemory::kBase), memory_);
+    bus_.map(Range::at(kMessageAddress, sizeof(uint32_t)), messages_.socket);
+    for (PcieEndpoint* endpoint : endpoints) {
+        Port& port = ports_.emplace_back(ports_.size());
+        port.configuration.socket.bind(endpoint->config);
+        port.memory.socket.bind(endpoint->mmio);
+        bus_.attach(endpoint->upstream);
+    }
+    sender_.on_expiry([this] { send_requests(); });
+    answer_arrival_.on_expiry([this] {
+        answered_ = true;
+        simulation_.wake();
+    });
+    interrupt_arrival_.on_expiry([this] { simulation_.wake(); });
+}
+
+void RootComplex::write(unsigned port, Space space, Address address, uint32_t value) {
+    requests_.push_back({&master(port, space), address, value});
+    sender_.set_by(now());
+}
+
+uint32_t RootComplex::read(unsigned port, Space space, Address address) {
+    requests_.push_back({&master(port, space), address, std::nullopt});
+    sender_.set_by(now());
+    answered_ = false;
+    simulation_.run_until([this] { return answered_; });
+    return answer_;
+}
+
+uint32_t RootComplex::add_interrupt(std::function<void()> handler) {
+    handlers_.push_back(std::move(handler));
+    return handlers_.size() - 1;
+}
+
+bool RootComplex::wait_until(const std::function<bool()>& done, Time deadline) {
+    const auto interrupted = [this] {
+        return !interrupts_.empty() && interrupts_.begin()->first <= now();
+    };
+    while (true) {
+        run_handlers();
+        if (done()) {
+            return true;
+        }
+        if (!interrupts_.empty()) {
+            interrupt_arrival_.set_by(interrupts_.begin()->first);
+        }
+        if (now() >= deadline || !simulation_.run_until(interrupted, deadline)) {
+            return false;
+        }
+    }
+}
+
+BusMaster& RootComplex::master(unsigned port, Space space) {
+    return space == Space::kConfiguration ? ports_.at(port).configuration : ports_.at(port).memory;
+}
+
+void RootComplex::send_requests() {
+    for (; !requests_.empty(); requests_.pop_front()) {
+        const Request& request = requests_.front();
+        Time delay{};
+        if (request.written) {
+            request.master->store(request.address, *request.written, delay);
+            continue;
+        }
+        if (request.master->load(request.address, answer_, delay) != Response::kOk) {
+            answer_ = UINT32_MAX;
+        }
+        answer_arrival_.set_after(delay);
+    }
+}
+
+/// Runs those that have arrived, once each however often they have.
+void RootComplex::run_handlers() {
+    const auto arrived = interrupts_.upper_bound(now());
+    std::set<uint32_t> due;
+    for (auto interrupt = interrupts_.begin(); interrupt != arrived; ++interrupt) {
+        due.insert(interrupt->second);
+    }
+    interrupts_.erase(interrupts_.begin(), arrived);
+    for (const uint32_t data : due) {
+        handlers_[data]();
+    }
+}
+
+void RootComplex::MessageTarget::transport(Payload& payload, sc_core::sc_time& delay) {
+    uint32_t data = UINT32_MAX;
+    if (payload.is_write() && payload.get_data_length() == sizeof data) {
+        std::memcpy(&data, payload.get_data_ptr(), sizeof data);
+    }
+    if (data >= root_.handlers_.size()) {
+        refuse(payload, delay, "the host's interrupt address, with no message that it knows");
+        return;
+    }
+    const Time arrival = now() + from_sc(delay);
+    root_.interrupts_.emplace(arrival, data);
+    root_.interrupt_arrival_.set_by(arrival);
+    payload.set_response_status(tlm::TLM_OK_RESPONSE);
+}
+
+}  // namespace maia

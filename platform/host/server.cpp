@@ -1,0 +1,232 @@
+#include "platform/host/server.hpp"
+
+#include <fmt/format.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "firmware/host/simulator_wire.h"
+#include "platform/host/bytes.hpp"
+#include "platform/host/stall_watch.hpp"
+
+namespace maia {
+
+namespace {
+
+using Kind = DriverError::Kind;
+
+/// How much of a copy is held at once.
+constexpr uint64_t kPieceSize = uint64_t{4} << 20;
+
+/// The application has closed its end.
+struct HungUp {};
+
+struct Reply {
+    maia_status status = MAIA_OK;
+    std::string text;
+    uint64_t value = 0;
+    maia_job_fault fault{};
+};
+
+maia_status status_of(Kind kind) {
+    switch (kind) {
+        case Kind::kInvalid: return MAIA_ERROR_INVALID;
+        case Kind::kNoMemory: return MAIA_ERROR_NO_MEMORY;
+        case Kind::kUnsupported: return MAIA_ERROR_UNSUPPORTED;
+        case Kind::kFailed: break;
+    }
+    return MAIA_ERROR_FAILED;
+}
+
+class Server {
+public:
+    Server(BuiltinHost& host, Time deadlock_after, int socket)
+        : host_(host), watch_(deadlock_after), socket_(socket) {}
+
+    [[noreturn]] void run() {
+        send({.value = host_.device_count()});
+        while (true) {
+            maia_wire_request request{};
+            receive(writable_bytes_of(request));
+            send(attempt([&] { return answer(request); }));
+            if (ending_) {
+                throw RunEnded(*ending_);
+            }
+        }
+    }
+
+private:
+    struct Submitted {
+        Driver* driver;
+        Job job;
+    };
+
+    Reply attempt(const std::function<Reply()>& work) {
+        try {
+            return work();
+        } catch (const DriverError& error) {
+            return {status_of(error.kind), error.what()};
+        } catch (const RunEnded& ending) {
+            ending_ = ending;
+            return {MAIA_ERROR_DEVICE_LOST, *ending.what() != '\0' ? ending.what() : "the run has ended"};
+        }
+    }
+
+    Reply answer(const maia_wire_request& request) {
+        const auto [operation, subject, amount] = request;
+        switch (operation) {
+            case MAIA_WIRE_INFO: return info(subject);
+            case MAIA_WIRE_ALLOCATE: return {.value = owner_of(subject).allocate(subject, amount)};
+            case MAIA_WIRE_FREE: owner_of(subject).free(subject); return {};
+            case MAIA_WIRE_WRITE: return copy(Direction::kWrite, subject, amount);
+            case MAIA_WIRE_READ: return copy(Direction::kRead, subject, amount);
+            case MAIA_WIRE_SUBMIT: return submit(subject, amount);
+            case MAIA_WIRE_WAIT: return wait(subject, amount);
+            default: throw HungUp{};
+        }
+    }
+
+    /// Any driver serves the host's memory.
+    Driver& owner_of(Address address) {
+        const unsigned xpu = maia_is_xpu_address(address) ? maia_unit_xpu(maia_unit_at(address)) : 0;
+        if (xpu >= host_.device_count()) {
+            throw DriverError(Kind::kInvalid, fmt::format("there is no xpu{}: the node has {}", xpu,
+                                                          host_.device_count()));
+        }
+        return host_.device(xpu);
+    }
+
+    Reply info(unsigned device) {
+        const DeviceInfo& known = owner_of(maia_xpu_base(device)).info();
+        maia_device_info info{
+            .xpu = known.xpu,
+            .clusters = known.clusters,
+            .tiles_per_cluster = known.tiles_per_cluster,
+            .hbm_regions = known.hbm_regions,
+            .cores_online = known.cores_online,
+            .protocol_version = known.protocol_version,
+            .tile_sram_size = known.tile_sram_size,
+            .cluster_sram_size = known.cluster_sram_size,
+            .io_sram_size = known.io_sram_size,
+            .hbm_region_size = known.hbm_region_size,
+        };
+        std::ranges::copy(known.good_tiles, info.good_tiles);
+        send(Reply{});
+        send(bytes_of(info));
+        return {};
+    }
+
+    /// Once the data has begun to flow it all does, even after a failure, to keep the two in step.
+    Reply copy(Direction direction, Address address, uint64_t size) {
+        Driver& driver = owner_of(address);
+        driver.check_allocated(address, size);
+        send(Reply{});
+        Reply result;
+        std::vector<uint8_t> buffer(std::min(kPieceSize, size));
+        for (uint64_t done = 0; done < size; done += kPieceSize) {
+            const auto piece = std::span(buffer).first(std::min(kPieceSize, size - done));
+            if (direction == Direction::kWrite) {
+                receive(piece);
+            }
+            if (result.status == MAIA_OK) {
+                result = attempt([&] {
+                    direction == Direction::kWrite ? driver.write(address + done, piece)
+                                                   : driver.read(address + done, piece);
+                    return Reply{};
+                });
+            }
+            if (direction == Direction::kRead) {
+                send(piece);
+            }
+        }
+        return result;
+    }
+
+    Reply submit(Handle queue, uint64_t length) {
+        if (length > MAIA_MAX_LIST_LENGTH) {
+            throw HungUp{};
+        }
+        std::vector<maia_descriptor> list(length);
+        receive(writable_bytes_of(std::span(list)));
+        Driver& driver = owner_of(maia_unit_base(maia_handle_unit(queue)));
+        const Job job = driver.submit(queue, list);
+        jobs_[++jobs_submitted_] = {&driver, job};
+        return {.value = jobs_submitted_};
+    }
+
+    Reply wait(maia_job_t number, uint64_t timeout_ns) {
+        const auto entry = jobs_.find(number);
+        if (entry == jobs_.end()) {
+            return {MAIA_ERROR_INVALID, "there is no such job, or it has been waited for already"};
+        }
+        const auto [driver, job] = entry->second;
+        const Time since = now();
+        const Time timeout = timeout_ns < uint64_t{kNever / 1ns} ? Time(timeout_ns * 1ns) : kNever;
+        const Time limit = saturating_add(since, timeout);
+        std::optional<maia_completion> completion;
+        while (!(completion = driver->wait(job, std::min(limit, watch_.next_look(since))))) {
+            if (now() >= watch_.deadline(since)) {
+                return {MAIA_ERROR_DEADLOCK, watch_.explain()};
+            }
+            if (now() >= limit) {
+                return {MAIA_ERROR_TIMEOUT,
+                        fmt::format("the job has not ended within {}", format_time(timeout))};
+            }
+        }
+        jobs_.erase(entry);
+        if (completion->status == MAIA_COMPLETION_DONE) {
+            return {};
+        }
+        return {.status = MAIA_ERROR_FAILED,
+                .text = describe_failure(*completion),
+                .fault = {completion->queue_error, completion->tag, completion->address}};
+    }
+
+    void send(const Reply& reply) const {
+        const auto text = std::span(reply.text).first(
+            std::min<size_t>(reply.text.size(), MAIA_WIRE_MAX_TEXT));
+        const maia_wire_reply header{reply.status, static_cast<uint32_t>(text.size()), reply.value,
+                                     reply.fault};
+        send(bytes_of(header));
+        send(bytes_of(text));
+    }
+
+    void send(std::span<const uint8_t> data) const {
+        while (!data.empty()) {
+            data = data.subspan(moved(::send(socket_, data.data(), data.size(), MSG_NOSIGNAL)));
+        }
+    }
+
+    void receive(std::span<uint8_t> data) const {
+        while (!data.empty()) {
+            data = data.subspan(moved(::recv(socket_, data.data(), data.size(), 0)));
+        }
+    }
+
+    static size_t moved(ssize_t result) {
+        if (result == 0 || (result < 0 && errno != EINTR)) {
+            throw HungUp{};
+        }
+        return std::max<ssize_t>(result, 0);
+    }
+
+    BuiltinHost& host_;
+    StallWatch watch_;
+    int socket_;
+    std::map<maia_job_t, Submitted> jobs_;
+    maia_job_t jobs_submitted_ = 0;
+    std::optional<RunEnded> ending_;
+};
+
+}  // namespace
+
+void serve(BuiltinHost& host, Time deadlock_after, int socket) {
+    try {
+        Server(host, deadlock_after, socket).run();
+    } catch (const HungUp&) {
+        return;
+    }
+}
+
+}  // namespace maia

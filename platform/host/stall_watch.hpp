@@ -1,0 +1,49 @@
+// Tells, from the probes, when an application's jobs can no longer move. It only observes.
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+
+#include "models/common/probe.hpp"
+#include "models/common/queue_events.hpp"
+#include "models/sync/synchronizer.hpp"
+
+namespace maia {
+
+class StallWatch {
+public:
+    explicit StallWatch(Time deadlock_after) : deadlock_after_(deadlock_after) {}
+
+    /// The time at which the node counts as deadlocked, unless something moves before then.
+    /// Nothing earlier than `since` counts against it.
+    Time deadline(Time since) const;
+
+    /// When to ask again: an engine that falls idle brings the deadline forward.
+    Time next_look(Time since) const {
+        return std::min(deadline(since), saturating_add(now(), deadlock_after_));
+    }
+
+    /// Which queues wait for which semaphores, and what those count.
+    std::string explain() const;
+
+private:
+    void on_progress(const QueueProgress& event);
+
+    Time deadlock_after_;
+    Time last_change_{};
+    std::set<Handle> active_;
+    std::map<Handle, maia_descriptor> blocked_;
+    std::map<Handle, uint32_t> counts_;
+
+    Listener<QueueProgress> progress_{[this](const auto& event) { on_progress(event); }};
+    Listener<QueueHalted> halts_{[this](const auto& event) { active_.erase(event.queue.handle); }};
+    Listener<BytesMoved> bytes_{[this](const auto& event) { last_change_ = event.time; }};
+    Listener<SemaphoreChanged> semaphores_{[this](const auto& event) {
+        last_change_ = event.time;
+        counts_[event.semaphore] = event.count;
+    }};
+};
+
+}  // namespace maia

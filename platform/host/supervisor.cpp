@@ -1,0 +1,117 @@
+#include "platform/host/supervisor.hpp"
+
+#include <fmt/format.h>
+#include <maia/field.h>
+#include <maia/mailbox.h>
+#include <maia/regs/device_control.h>
+#include <maia/regs/host_interface.h>
+
+#include "models/cpu/privileged.hpp"
+
+namespace maia {
+
+Supervisor::Supervisor(PciDevice& device, const Firmware& firmware, CoreSources& sources)
+    : device_(device),
+      sources_(sources),
+      image_size_(firmware.image(device.xpu()).size()),
+      image_(device.root().memory().reserve(image_size_)) {
+    device.root().memory().write(image_, firmware.image(device.xpu()));
+    device.on_interrupt(MAIA_VECTOR_STATUS, [this] { on_status(); });
+}
+
+void Supervisor::on_status() {
+    check_health();
+    const uint32_t stage = device_.read(MAIA_HOST_INTERFACE__BOOT_STAGE);
+    if (stage == MAIA_BOOT_STAGE_AWAITING_IMAGE && !offered_) {
+        device_.write64(MAIA_HOST_INTERFACE__IMAGE_ADDRESS, bus_address(image_));
+        device_.write(MAIA_HOST_INTERFACE__IMAGE_SIZE, image_size_);
+        offered_ = true;
+    } else if (stage == MAIA_BOOT_STAGE_READY && !ready_at_) {
+        ready_at_ = now();
+    }
+}
+
+/// This host never resets an XPU, nor boots one twice: the same firmware would do the same again.
+void Supervisor::check_health() {
+    const uint32_t cause = device_.read(MAIA_HOST_INTERFACE__RESET_CAUSE);
+    if (cause != MAIA_RESET_CAUSE_POWER_ON) {
+        fail(fmt::format("{}: the XPU was reset by {}", ready_at_ ? "firmware stopped" : "boot failed",
+                         maia_reset_cause_text(cause)));
+    }
+    const uint32_t error = device_.read(MAIA_HOST_INTERFACE__BOOT_ERROR);
+    if (error == MAIA_BOOT_ERROR_NONE) {
+        return;
+    }
+    const uint32_t stage = device_.read(MAIA_HOST_INTERFACE__BOOT_STAGE);
+    const std::string when = stage == MAIA_BOOT_STAGE_READY
+                                 ? "firmware stopped"
+                                 : fmt::format("boot failed while {}", maia_boot_stage_text(stage));
+    fail(fmt::format("{}: {}{}", when, maia_boot_error_text(error),
+                     describe_culprit(error, device_.read(MAIA_HOST_INTERFACE__ERROR_DETAIL))));
+}
+
+void Supervisor::fail(const std::string& cause) const {
+    throw RunEnded(Outcome::kGuestFailure,
+                   fmt::format("error: {} xpu{}: {}", format_time(now()), device_.xpu(), cause));
+}
+
+std::string Supervisor::describe_culprit(unsigned error, Unit unit) {
+    if (unit == 0) {
+        return "";
+    }
+    const bool is_ours =
+        Range::at(maia_xpu_base(device_.xpu()), MAIA_HBM_OFFSET).contains(maia_unit_base(unit));
+    switch (is_ours ? error : unsigned{MAIA_BOOT_ERROR_NONE}) {
+        case MAIA_BOOT_ERROR_CRASH:
+        case MAIA_BOOT_ERROR_WATCHDOG:
+            return fmt::format(" ({}){}", core_name(unit), describe_crash(unit));
+        case MAIA_BOOT_ERROR_IMAGE_CONTENTS:
+        case MAIA_BOOT_ERROR_CHECK_IN: return fmt::format(" ({})", core_name(unit));
+        default: return fmt::format(" ({})", unit_name(unit));
+    }
+}
+
+std::string Supervisor::describe_crash(Unit core) {
+    if (device_.peek64(MAIA_MAILBOX(core, crash.magic)) != MAIA_CRASH_MAGIC) {
+        return "";
+    }
+    const uint64_t cause = device_.peek64(MAIA_MAILBOX(core, crash.mcause));
+    const uint64_t pc = device_.peek64(MAIA_MAILBOX(core, crash.mepc));
+    const uint64_t value = device_.peek64(MAIA_MAILBOX(core, crash.mtval));
+    return fmt::format("\n  note: its crash log has {} at {}, mtval {:#x}",
+                       riscv::cause_name(static_cast<riscv::Cause>(cause)), sources_.locate(core, pc), value);
+}
+
+std::string Supervisor::describe_stage() {
+    check_health();
+    const uint32_t stage = device_.read(MAIA_HOST_INTERFACE__BOOT_STAGE);
+    const bool unannounced = (stage == MAIA_BOOT_STAGE_READY && !ready_at_) ||
+                             (stage == MAIA_BOOT_STAGE_AWAITING_IMAGE && !offered_);
+    return fmt::format("xpu{}: {}{}", device_.xpu(), maia_boot_stage_text(stage),
+                       unannounced ? ", but it has not said so through NOTIFY" : "");
+}
+
+DeviceInfo Supervisor::read_info() {
+    const Address control = maia_xpu_base(device_.xpu()) + MAIA_CONTROL_OFFSET;
+    const uint32_t geometry = device_.peek(control + MAIA_DEVICE_CONTROL__GEOMETRY);
+    DeviceInfo info{
+        .xpu = device_.xpu(),
+        .clusters = MAIA_FIELD_GET(MAIA_DEVICE_CONTROL__GEOMETRY__CLUSTERS, geometry),
+        .tiles_per_cluster =
+            MAIA_FIELD_GET(MAIA_DEVICE_CONTROL__GEOMETRY__TILES_PER_CLUSTER, geometry),
+        .hbm_regions = MAIA_FIELD_GET(MAIA_DEVICE_CONTROL__GEOMETRY__HBM_REGIONS, geometry),
+        .cores_online = device_.read(MAIA_HOST_INTERFACE__CORES_ONLINE),
+        .protocol_version = device_.read(MAIA_HOST_INTERFACE__PROTOCOL_VERSION),
+        .tile_sram_size = device_.peek(control + MAIA_DEVICE_CONTROL__TILE_SRAM_SIZE),
+        .cluster_sram_size = device_.peek(control + MAIA_DEVICE_CONTROL__CLUSTER_SRAM_SIZE),
+        .io_sram_size = device_.peek(control + MAIA_DEVICE_CONTROL__IO_SRAM_SIZE),
+        .hbm_region_size = device_.peek64(control + MAIA_DEVICE_CONTROL__HBM_REGION_SIZE),
+        .ready_at = ready_at_.value(),
+    };
+    for (unsigned cluster = 0; cluster < info.clusters; ++cluster) {
+        info.good_tiles.push_back(device_.peek(control + MAIA_DEVICE_CONTROL__TILE_FUSES(cluster)));
+    }
+    return info;
+}
+
+}  // namespace maia
