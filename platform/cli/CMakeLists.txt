@@ -6,7 +6,7 @@ maia_library(maia_commands SYSTEMC
     LINK maia_options maia_program maia_report)
 
 configure_file(version.hpp.in version.hpp)
-add_executable(maia-vp EXCLUDE_FROM_ALL main.cpp)
+add_executable(maia-vp main.cpp)
 target_include_directories(maia-vp PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(maia-vp PRIVATE maia_commands)
 target_precompile_headers(maia-vp REUSE_FROM maia_pch_systemc)
