@@ -26,7 +26,7 @@ Range as_seen_through(const Router::Mapping& mapping, Range range) {
 }  // namespace
 
 TargetSocket& Router::add_input() {
-    auto& input = inputs_.emplace_back(fmt::format("{}_in{}", basename(), inputs_.size()).c_str());
+    auto& input = inputs_.emplace_back(sc_core::sc_gen_unique_name("router_in"));
     input.register_b_transport(this, &Router::transport);
     input.register_transport_dbg(this, &Router::debug);
     input.register_get_direct_mem_ptr(this, &Router::grant_dmi);
@@ -63,7 +63,7 @@ void Router::route(Range range, Router& next) {
 
 InitiatorSocket& Router::new_port() {
     const int number = static_cast<int>(ports_.size());
-    auto& port = ports_.emplace_back(fmt::format("{}_out{}", basename(), number).c_str());
+    auto& port = ports_.emplace_back(sc_core::sc_gen_unique_name("router_out"));
     port.register_invalidate_direct_mem_ptr(this, &Router::revoke_dmi, number);
     return port;
 }
