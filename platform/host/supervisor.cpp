@@ -17,6 +17,8 @@ Supervisor::Supervisor(PciDevice& device, const Firmware& firmware, CoreSources&
       image_(device.root().memory().reserve(image_size_)) {
     device.root().memory().write(image_, firmware.image(device.xpu()));
     device.on_interrupt(MAIA_VECTOR_STATUS, [this] { on_status(); });
+    // The ROM may have asked for its image before its interrupts were enabled.
+    on_status();
 }
 
 void Supervisor::on_status() {
