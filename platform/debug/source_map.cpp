@@ -29,7 +29,8 @@ std::optional<Dwarf_Die> unit_around(Dwarf* dwarf, Address pc) {
     Dwarf_CU* unit = nullptr;
     Dwarf_Die entry;
     while (dwarf_get_units(dwarf, unit, &unit, nullptr, nullptr, &entry, nullptr) == 0) {
-        if (dwarf_haspc(&entry, pc) == 1) {
+        // An assembly file's unit keeps the length that it had before the linker relaxed its code.
+        if (dwarf_haspc(&entry, pc) == 1 && dwarf_getsrc_die(&entry, pc) != nullptr) {
             return entry;
         }
     }
