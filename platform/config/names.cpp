@@ -56,7 +56,8 @@ std::vector<Unit> cores_matching(const PlatformConfig& config, std::string_view 
             did_you_mean(pattern, std::vector<std::string_view>(names.begin(), names.end()));
         place.fail(fmt::format(
             "no core matches {}{}", quote(pattern),
-            slip.empty() ? fmt::format("; they run from {} to {}", names.front(), names.back()) : slip));
+            slip.empty() ? fmt::format("; they run from {} to {}", names.front(), names.back())
+                         : slip));
     }
     return matches;
 }

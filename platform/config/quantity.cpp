@@ -137,6 +137,8 @@ uint64_t parse_quantity(std::string_view text, Quantity quantity, const Place& p
     if (number && number->digits == 0 && rest.empty()) {
         return 0;
     }
+    take(rest,
+         "\u00a0");  // A figure pasted from a document may have a no-break space before its unit.
     const std::optional<uint64_t> scale = scale_of(trim(rest), dimension);
     if (!number || !scale) {
         place.fail(fmt::format("expected {}, found {}{}", expectation(quantity), quote(text),

@@ -25,9 +25,9 @@ Place place_of(const Place& source, const YAML::Mark& mark) {
     place.fail(fmt::format("lists and maps nest deeper than the limit of {}", kMaxYamlDepth));
 }
 
-/// Two things that yaml-cpp lets by: it takes a tab for indentation, and it buffers any number of
-/// opening brackets before it reports the first. Brackets in quotes are counted too, so this only
-/// stops a flood of them, and leaves the exact limit to the builder.
+/// What yaml-cpp lets by or explains badly: the wrong kind of space, and a flood of opening
+/// brackets, all of which it buffers before it reports the first. Brackets in quotes are counted
+/// too, so the exact limit on nesting is left to the builder.
 void check_layout(std::string_view text, const Place& source) {
     constexpr unsigned kFlood = 32 * kMaxYamlDepth;
     unsigned open_brackets = 0;
@@ -42,6 +42,11 @@ void check_layout(std::string_view text, const Place& source) {
             source.at(number, tab + 1).fail("a tab in the indentation; YAML indents with spaces");
         }
         line = line.substr(0, line.find(" #"));
+        if (const size_t at = line.find("\u00a0");
+            at != std::string_view::npos &&
+            (at == indent || line[at - 1] == ':' || line[at - 1] == '-')) {
+            source.at(number, at + 1).fail("a no-break space, where YAML needs an ordinary one");
+        }
         for (size_t column = 0; column < line.size(); ++column) {
             const char c = line[column];
             if ((c == '[' || c == '{') && ++open_brackets > kFlood) {
@@ -56,6 +61,9 @@ std::string explain(const YAML::Exception& error) {
     if (error.msg == YAML::ErrorMsg::END_OF_MAP_FLOW) {
         return "expected ',' or '}'; inside braces, put quotes around text that has brackets or "
                "colons, as in \"a[0:4]\"";
+    }
+    if (error.msg == YAML::ErrorMsg::UNKNOWN_TOKEN) {
+        return "nothing in YAML can start with this character; remove it, or put it in quotes";
     }
     if (error.msg == YAML::ErrorMsg::END_OF_SEQ_FLOW) {
         return "expected ',' or ']'";
@@ -241,6 +249,10 @@ YamlDocument::YamlDocument(const std::filesystem::path& file)
     : YamlDocument(read_file(file, kMaxYamlBytes, Place()), Place(file.string())) {}
 
 YamlDocument::YamlDocument(std::string text, const Place& source) {
+    // YAML lets lines end in a lone CR, but yaml-cpp would take such a file for one line.
+    if (text.find('\n') == std::string::npos) {
+        std::ranges::replace(text, '\r', '\n');
+    }
     check_layout(text, source);
     std::istringstream stream(std::move(text));
     YamlBuilder builder(nodes_, source);

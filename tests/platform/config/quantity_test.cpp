@@ -19,8 +19,9 @@ std::string refusal(std::string_view text, Quantity quantity) {
 }
 
 TEST(Quantity, ReadsEverySpellingOfASize) {
-    for (const char* text : {"4MiB", "4 MiB", " 4  MiB ", "4096KiB", "0x400000", "0x4 MiB",
-                             "4194304", "4_194_304 B", "4.0 MiB", "0.00390625 GiB", "+4MiB"}) {
+    for (const char* text :
+         {"4MiB", "4 MiB", " 4  MiB ", "4096KiB", "0x400000", "0x4 MiB", "4194304", "4_194_304 B",
+          "4.0 MiB", "0.00390625 GiB", "+4MiB", "4\u00a0MiB"}) {
         EXPECT_EQ(parse(text, kSize), 4 * 1024 * 1024) << text;
     }
     EXPECT_EQ(parse("35 MB", kSize), 35'000'000);

@@ -27,6 +27,15 @@ TEST(Yaml, KeepsPlacesThroughAByteOrderMarkAndCrlf) {
     EXPECT_EQ(document.root().find("b")->text(), "two");
 }
 
+TEST(Yaml, ALoneCarriageReturnEndsAComment) {
+    EXPECT_EQ(parse("# note\ra: 1\r").root().require("the file", "a").place().text(), "f.yaml:2:4");
+}
+
+TEST(Yaml, NamesANoBreakSpace) {
+    EXPECT_THAT(refusal("a:\u00a01"), StartsWith("f.yaml:1:3: error: a no-break space"));
+    EXPECT_THAT(refusal("a:\n\u00a0 b: 1"), StartsWith("f.yaml:2:1: error: a no-break space"));
+}
+
 TEST(Yaml, PrefersOwnKeysAndThenEarlierMerges) {
     const YamlDocument document =
         parse("p: &p {x: 1, y: 1}\nq: &q {y: 2, z: 2}\nr: {<<: [*p, *q], x: 3}");
