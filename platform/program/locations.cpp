@@ -132,8 +132,8 @@ std::string Locations::hint_for(Kind kind, std::string_view name) const {
     return hint.empty() ? fmt::format("; expected {}", kWording[index(kind)].forms) : hint;
 }
 
-const Location& Locations::list_memory(const Location& queue) const {
-    const Address base = maia_hbm_base(*queue.position[0], queue.position[1].value_or(0));
+const Location& Locations::list_memory(const Position& queue) const {
+    const Address base = maia_hbm_base(*queue[0], queue[1].value_or(0));
     return *std::ranges::find(by_kind_[index(Kind::kMemory)], base, &Location::base);
 }
 

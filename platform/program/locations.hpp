@@ -45,8 +45,8 @@ public:
     /// A name that matches nothing is an InputError at `place`.
     Matches match(Kind kind, std::string_view name, const Place& place) const;
 
-    /// The HBM region that holds a queue's descriptors.
-    const Location& list_memory(const Location& queue) const;
+    /// The HBM region that holds the descriptors of a queue at that position.
+    const Location& list_memory(const Position& queue) const;
 
 private:
     void add_level(Unit unit, const Position& position);

@@ -50,12 +50,12 @@ struct Lowering {
         descriptor.element_size = size;
         result.address = addresses[operand.buffer] + operand.view.offset() * size;
         std::ranges::fill(descriptor.shape, 1);
-        size_t slot = std::size(descriptor.shape);
-        for (auto axis = operand.view.axes().rbegin(); axis != operand.view.axes().rend(); ++axis) {
-            if (axis->length != 1) {
-                descriptor.shape[--slot] = axis->length;
-                result.stride[slot] = static_cast<uint64_t>(axis->stride) * size;
-            }
+        std::vector<View::Axis> axes = operand.view.axes();
+        std::erase_if(axes, [](const View::Axis& axis) { return axis.length == 1; });
+        size_t slot = std::size(descriptor.shape) - axes.size();
+        for (const auto [length, stride] : axes) {
+            descriptor.shape[slot] = length;
+            result.stride[slot++] = static_cast<uint64_t>(stride) * size;
         }
     }
 };

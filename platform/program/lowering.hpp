@@ -17,8 +17,9 @@ namespace maia {
 
 using DescriptorList = std::vector<maia_descriptor>;
 
-/// How many descriptors of the gate's precede a queue's steps.
+/// How many descriptors the gate adds to an ordinary queue, and to a gatekeeper.
 constexpr size_t kGateDescriptors = 2;
+constexpr size_t kGatekeeperDescriptors = 3;
 
 /// The gatekeeper's first job, which waits for that many other queues of its XPU.
 maia_descriptor await_arrivals(unsigned xpu, unsigned others);

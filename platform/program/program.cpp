@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <type_traits>
 
 #include "platform/config/quantity.hpp"
@@ -205,10 +206,19 @@ private:
     }
 
     void claim_room_for_lists() {
+        std::set<unsigned> gated_xpus;
         for (const Queue& queue : program_.queues) {
-            claim(program_.locations->list_memory(*queue.engine),
-                  (queue.steps.size() + kGateDescriptors) * sizeof(maia_descriptor),
-                  "the list of this queue's descriptors", queue.place);
+            const auto claim_list = [&](const Position& position, size_t descriptors) {
+                claim(program_.locations->list_memory(position),
+                      descriptors * sizeof(maia_descriptor), "the list of this queue's descriptors",
+                      queue.place);
+            };
+            const Position& position = queue.engine->position;
+            const bool is_gatekeeper = maia_unit_level(queue.engine->unit) == MAIA_LEVEL_DEVICE;
+            claim_list(position, queue.steps.size() + (is_gatekeeper ? 0 : kGateDescriptors));
+            if (gated_xpus.insert(*position[0]).second) {
+                claim_list({position[0]}, kGatekeeperDescriptors);
+            }
         }
     }
 
