@@ -44,6 +44,7 @@ public:
         start(gated_);
         start(roll_calls_);
         await(roll_calls_);
+        let_firmware_settle();
         start(openers_);
         gated_.insert(gated_.end(), openers_.begin(), openers_.end());
         await(gated_);
@@ -78,6 +79,14 @@ private:
         for (const Submission& submission : submissions) {
             submission.driver->start(submission.job);
         }
+    }
+
+    /// A DCP that is still busy with the roll call would open its gate later than the others.
+    void let_firmware_settle() const {
+        constexpr uint64_t kCycles = 10'000;
+        const Time pause =
+            config_.xpu.device.core.clock.cycles(kCycles) + 4 * config_.xpu.pcie.latency;
+        host_.wait_until([] { return false; }, now() + pause);
     }
 
     /// Whether all have completed. A failure ends the run, even in a job that is not awaited yet.

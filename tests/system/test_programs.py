@@ -61,6 +61,11 @@ def test_program_time_is_that_of_the_descriptors_alone(run, tmp_path):
         assert 4e6 < stats["program_start_ns"] < stats["simulated_ns"] - stats["program_ns"]
 
 
+def test_the_queues_of_all_xpus_start_together(run, tmp_path):
+    run("queues: {xpu*.cluster*.tile*.dma: [wait: []]}", "--stats", "s.json")
+    assert json.loads((tmp_path / "s.json").read_text())["program_ns"] < 10
+
+
 def test_every_kind_of_npy_file_loads(run, tmp_path):
     data = np.arange(24, dtype=np.int32).reshape(2, 3, 4) * 70_001
     files = {
