@@ -4,6 +4,7 @@
 
 #include "platform/cli/commands.hpp"
 #include "platform/cli/immortal.hpp"
+#include "platform/host/builtin_host.hpp"
 #include "platform/node/node.hpp"
 #include "platform/report/description.hpp"
 
@@ -11,7 +12,8 @@ namespace maia {
 
 Outcome describe_command(const Options& options) {
     const auto& [platform, settings] = options.configuration;
-    make_immortal<Node>(platform);
+    Simulation never_run;
+    make_immortal<BuiltinHost>(make_immortal<Node>(platform), never_run, platform.host);
     fmt::print("{}", options.operand ? describe_matching(settings, *options.operand)
                                      : describe_all(settings));
     return Outcome::kSuccess;

@@ -35,7 +35,7 @@ constexpr std::array<OptionSpec, 10> kOptions{{
     {"set", "KEY=VALUE", Scope::kAll, true, "change a parameter; describe lists them"},
     {"on", "CORE", Scope::kBareMetal, false, "the core for a bare ELF (default: xpu0.dcp)"},
     {"firmware", "ROLE|CORE=FILE.elf", Scope::kBooting, true,
-     "replace the rom, dcp, ccp or tcp firmware"},
+     "your own rom, dcp, ccp or tcp firmware"},
     {"console", "CORE=stdio|pty|FILE", Scope::kSimulating, true, "connect a core's console"},
     {"pass-on", "REGEX", Scope::kSimulating, true, "exit with 0 at a matching console line"},
     {"fail-on", "REGEX", Scope::kSimulating, true, "exit with 1 at a matching console line"},

@@ -9,6 +9,7 @@
 #include "models/common/memory.hpp"
 #include "models/common/peripheral.hpp"
 #include "models/common/router.hpp"
+#include "models/cpu/core.hpp"
 #include "platform/config/names.hpp"
 #include "platform/report/table.hpp"
 
@@ -59,6 +60,10 @@ std::string kind_of(const Component& component) {
     }
     if (const auto* memory = dynamic_cast<const Memory*>(&component)) {
         return format_bytes(memory->size());
+    }
+    if (const auto* core = dynamic_cast<const Core*>(&component)) {
+        return fmt::format("RV64GC, with {} of RAM at {:#x}", format_bytes(core->ram_size()),
+                           MAIA_RAM_BASE);
     }
     return {};
 }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cctype>
+#include <set>
 
 #include "platform/report/table.hpp"
 
@@ -12,7 +14,7 @@ namespace maia {
 
 namespace {
 
-constexpr size_t kBusiestShown = 5;
+constexpr size_t kBusiestShown = 6;
 
 /// "1 queue", "2 queues".
 std::string counted(uint64_t count, std::string_view noun) {
@@ -140,10 +142,16 @@ std::string ProgramSummary::traffic_text() const {
 std::string ProgramSummary::busiest_text(Time duration) const {
     std::vector<ChannelUsage::Total> totals = usage_.totals();
     std::ranges::stable_sort(totals, std::greater{}, &ChannelUsage::Total::busy);
-    totals.resize(std::min(totals.size(), kBusiestShown));
+    // Ports, stacks and tiles work side by side, so the first of a kind speaks for the rest.
+    std::set<std::string> kinds;
     Table table;
-    table.add({"Busiest resources", "Carried", "Average", "Peak", "Busy"});
+    table.add({"Busiest of each kind", "Carried", "Average", "Peak", "Busy"});
     for (const auto& [channel, bytes, busy] : totals) {
+        std::string kind = channel->path();
+        std::erase_if(kind, [](unsigned char character) { return std::isdigit(character) != 0; });
+        if (kinds.size() == kBusiestShown || !kinds.insert(kind).second) {
+            continue;
+        }
         const auto peak = static_cast<double>(channel->timing().bandwidth.bytes_per_second);
         table.add({channel->path(), format_bytes(bytes), format_rate(rate(bytes, duration)),
                    format_rate(peak),

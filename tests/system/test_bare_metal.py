@@ -82,6 +82,20 @@ def test_the_finisher_restarts_the_program_and_keeps_its_ram(maia_vp, build):
     assert maia_vp("run", elf).stdout == "start\n" * 3
 
 
+def test_the_watchdog_resets_the_xpu_and_that_is_told(maia_vp, build):
+    elf = build("""#include <maia/address.h>
+        #include <maia/regs/watchdog.h>
+        #include "runtime.h"
+        volatile int starts;
+        int main(void) {
+            if (starts++) return 0;
+            REG32(MAIA_XPU_BASE + MAIA_WATCHDOG_OFFSET + MAIA_WATCHDOG__TIMEOUT_US) = 50;
+            REG32(MAIA_XPU_BASE + MAIA_WATCHDOG_OFFSET + MAIA_WATCHDOG__CONTROL) = 1;
+            for (;;) {}
+        }""")
+    assert re.fullmatch(r"note: 100\.\d+ us xpu0: reset by the watchdog\n", maia_vp("run", elf).stderr)
+
+
 def test_the_time_limit_is_status_4(maia_vp, build, tmp_path):
     elf = build("int main(void) { for (;;) {} }")
     run = maia_vp("run", elf, "--timeout", "50us", "--stats", "s.json", status=4)
@@ -109,12 +123,12 @@ def test_a_core_that_nothing_can_wake_is_a_deadlock(maia_vp, build, options):
 
 def test_a_trap_loop_names_the_trap_that_began_it(maia_vp, build):
     source = """__attribute__((noinline)) void culprit(void) {
-        __asm__ volatile(".word 0xffffffff");
+        __asm__ volatile("csrr zero, satp");
     }
     int main(void) { culprit(); return 0; }"""
     run = maia_vp("run", build(source), status=3)
-    assert f"program.c:{line_of(source, '.word')} (culprit): trap loop" in run.stderr
-    assert "illegal instruction 0xffffffff" in run.stderr
+    assert f"program.c:{line_of(source, 'satp')} (culprit): trap loop" in run.stderr
+    assert "illegal instruction 0x18002073" in run.stderr
     assert "mtvec is 0" in run.stderr
 
 

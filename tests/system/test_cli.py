@@ -128,8 +128,9 @@ def test_statistics_describe_the_run(stats, program):
     assert sram["busy_ns"] == pytest.approx(sram["bytes"] / 2800, rel=0.01)
 
 
-def test_statistics_are_written_when_the_guest_fails(stats, build):
-    assert stats("run", build("int main(void) { return 1; }"), status=1)["cores_booted"] == 1
+@pytest.mark.parametrize(("body", "status"), [("return 1;", 1), ("__builtin_trap();", 3)])
+def test_statistics_are_written_when_the_run_fails(stats, build, body, status):
+    assert stats("run", build(f"int main(void) {{ {body} }}"), status=status)["cores_booted"] == 1
 
 
 def test_statistics_are_the_same_in_every_run(stats, program):
@@ -150,6 +151,13 @@ def test_describe_shows_the_whole_node(maia_vp):
     for expected in ("xpu0 to xpu3", "tile0 to tile11", "Memory map", "Registers: sync"):
         assert expected in text
     assert re.search(r"\n  xpus +4 +published", text)
+
+
+@pytest.mark.parametrize(
+    "name", ["host", "xpu2.dcp", "xpu2.hbm3", "xpu2.io0.sram", "xpu2.cluster1.tile7.sync"]
+)
+def test_describe_knows_the_names_that_programs_and_options_use(maia_vp, name):
+    assert maia_vp("describe", name).stdout.split()[:2] == ["Hierarchy", name]
 
 
 def test_describe_shows_a_blocks_address_registers_and_fields(maia_vp):
