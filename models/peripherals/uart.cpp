@@ -22,9 +22,8 @@ Uart::Uart(const sc_module_name& name, Unit core)
     regs.data.on_write([this] { write_data(); });
     regs.ier.read_as([this] { return regs.lcr.dlab() ? divisor_high_ : regs.ier.value(); });
     regs.ier.on_write([this] { write_interrupt_enables(); });
-    regs.iir_fcr.read_as([this] {
-        return cause() | (fifos_enabled_ ? MAIA_UART__IIR_FCR__FIFOS_ENABLED_bm : 0);
-    });
+    regs.iir_fcr.read_as(
+        [this] { return cause() | (fifos_enabled_ ? MAIA_UART__IIR_FCR__FIFOS_ENABLED_bm : 0); });
     regs.iir_fcr.on_read([this] {
         transmit_interrupt_ = transmit_interrupt_ && cause() != MAIA_UART_CAUSE_TRANSMIT_EMPTY;
     });
@@ -148,7 +147,8 @@ maia_uart_cause Uart::cause() const {
     }
     if (regs.ier.received() && bytes_ready() != 0) {
         // On a line that takes no time, the wait for more characters is over at once.
-        const bool too_few = fifos_enabled_ && bytes_ready() < kTriggerLevels[regs.iir_fcr.trigger()];
+        const bool too_few =
+            fifos_enabled_ && bytes_ready() < kTriggerLevels[regs.iir_fcr.trigger()];
         return too_few ? MAIA_UART_CAUSE_TIMEOUT : MAIA_UART_CAUSE_RECEIVED;
     }
     return regs.ier.transmit_empty() && transmit_interrupt_ ? MAIA_UART_CAUSE_TRANSMIT_EMPTY

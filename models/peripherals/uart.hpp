@@ -29,7 +29,9 @@ public:
     size_t backlog() const { return line_.size(); }
 
     /// Whether the next byte from the console would raise the interrupt.
-    bool awaits_input() const { return regs.ier.received() && !regs.mcr.loopback() && line_.empty(); }
+    bool awaits_input() const {
+        return regs.ier.received() && !regs.mcr.loopback() && line_.empty();
+    }
 
     void declare_state(State& state) override;
 

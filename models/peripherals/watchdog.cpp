@@ -19,9 +19,8 @@ void Watchdog::declare_state(State& state) {
 }
 
 void Watchdog::feed() {
-    const Time timeout = regs.control.enable()
-                             ? Time{std::chrono::microseconds(regs.timeout_us.value())}
-                             : kNever;
+    const Time timeout =
+        regs.control.enable() ? Time{std::chrono::microseconds(regs.timeout_us.value())} : kNever;
     bark_.set(saturating_add(access_time(), timeout));
     bite_.set(saturating_add(bark_.deadline(), timeout));
 }

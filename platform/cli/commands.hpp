@@ -1,4 +1,5 @@
-// What each command does. Each checks all its input, and throws InputError, before it changes a file.
+// What each command does. Each checks all its input, and throws InputError, before it changes a
+// file.
 #pragma once
 
 #include "platform/cli/options.hpp"

@@ -64,8 +64,9 @@ struct Words {
     for (const OptionSpec& spec : kOptions) {
         names.push_back(fmt::format("--{}", spec.name));
     }
-    const std::string slip = did_you_mean(option.substr(0, option.find('=')),
-                                          std::vector<std::string_view>(names.begin(), names.end()));
+    const std::string slip =
+        did_you_mean(option.substr(0, option.find('=')),
+                     std::vector<std::string_view>(names.begin(), names.end()));
     fail(fmt::format("unknown option {}{}", quote(option),
                      slip.empty() ? "; see maia-vp --help" : slip));
 }
@@ -76,13 +77,15 @@ Words split(const std::vector<std::string>& arguments) {
     for (const OptionSpec& spec : kOptions) {
         known.add_options()(std::string(spec.name).c_str(), po::value<std::string>(), "");
     }
-    constexpr int kStyle = po::command_line_style::unix_style & ~po::command_line_style::allow_guessing;
+    constexpr int kStyle =
+        po::command_line_style::unix_style & ~po::command_line_style::allow_guessing;
     Words words;
     try {
         const po::parsed_options parsed =
             po::command_line_parser(arguments).options(known).style(kStyle).run();
         for (const po::option& option : parsed.options) {
-            auto& list = option.position_key >= 0 ? words.operands : words.values[option.string_key];
+            auto& list =
+                option.position_key >= 0 ? words.operands : words.values[option.string_key];
             list.insert(list.end(), option.value.begin(), option.value.end());
         }
     } catch (const po::unknown_option& error) {
@@ -116,7 +119,9 @@ Command command_of(const std::vector<std::string>& operands) {
         fail(fmt::format("unexpected argument {} to {}", quote(operands[most]), name));
     }
     if (name != "run") {
-        return name == "boot" ? Command::kBoot : name == "serve" ? Command::kServe : Command::kDescribe;
+        return name == "boot"    ? Command::kBoot
+               : name == "serve" ? Command::kServe
+                                 : Command::kDescribe;
     }
     if (operands.size() == 1) {
         fail("run needs a file: a descriptor program, or an ELF executable");
@@ -174,7 +179,8 @@ Options parse_options(const std::vector<std::string>& arguments) {
 std::string help_text() {
     std::string lines;
     for (const OptionSpec& spec : kOptions) {
-        lines += fmt::format("  {:31} {}\n", fmt::format("--{} {}", spec.name, spec.value), spec.help);
+        lines +=
+            fmt::format("  {:31} {}\n", fmt::format("--{} {}", spec.name, spec.value), spec.help);
     }
     return fmt::format(R"(usage: maia-vp COMMAND [OPTION...]
 

@@ -13,7 +13,8 @@ namespace {
 
 Unit chosen_core(const Options& options) {
     const Place place("--on");
-    const std::vector<Unit> cores = cores_matching(options.configuration.platform, options.on, place);
+    const std::vector<Unit> cores =
+        cores_matching(options.configuration.platform, options.on, place);
     if (cores.size() > 1) {
         place.fail(fmt::format("{} matches {} cores, and a bare-metal program runs on one",
                                quote(options.on), cores.size()));

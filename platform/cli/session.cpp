@@ -29,7 +29,8 @@ Firmware chosen_firmware(const Options& options) {
     return {options.configuration.platform, data_folder() / "firmware", options.firmware};
 }
 
-Session::Session(const Options& options, const PlatformConfig& config, CoreSources::FilesOf programs)
+Session::Session(const Options& options, const PlatformConfig& config,
+                 CoreSources::FilesOf programs)
     : bare_core_(config.xpu.device.core.bare_metal_core),
       needs_passing_line_(!options.pass_on.empty()),
       simulation_(options.timeout.value_or(kNever)),
@@ -97,8 +98,10 @@ void Session::check_outputs_are_distinct(const Options& options) const {
         used.emplace_back(choice.substr(choice.find('=') + 1));
     }
     const auto claim = [&used](const fs::path& output, const char* option) {
-        if (std::ranges::any_of(used, [&](const auto& other) { return is_same_file(output, other); })) {
-            Place(option).fail(fmt::format("this run has another use for {}", quote(output.native())));
+        if (std::ranges::any_of(used,
+                                [&](const auto& other) { return is_same_file(output, other); })) {
+            Place(option).fail(
+                fmt::format("this run has another use for {}", quote(output.native())));
         }
         used.push_back(output);
     };
@@ -160,9 +163,11 @@ RunEnded Session::judge_by_consoles(const RunEnded& ending) {
         return ending;
     }
     if (ending.outcome == Outcome::kSuccess) {
-        return {Outcome::kGuestFailure, "error: the run ended, and no console line matched --pass-on"};
+        return {Outcome::kGuestFailure,
+                "error: the run ended, and no console line matched --pass-on"};
     }
-    return {ending.outcome, fmt::format("{}\n  note: no console line matched --pass-on", ending.what())};
+    return {ending.outcome,
+            fmt::format("{}\n  note: no console line matched --pass-on", ending.what())};
 }
 
 /// A core that has ended the run has done so ahead of the kernel's clock.

@@ -209,8 +209,9 @@ void ElfFile::read_segments() {
 /// Linking with no more than -Ttext=ADDRESS gives such a segment.
 bool ElfFile::starts_with_only_headers(const Segment& segment, uint64_t length) const {
     return segment.bytes.data() == contents_.data() && length < segment.bytes.size() &&
-           std::ranges::all_of(segment.bytes.first(length).subspan(std::min(length, end_of_headers_)),
-                               [](uint8_t byte) { return byte == 0; });
+           std::ranges::all_of(
+               segment.bytes.first(length).subspan(std::min(length, end_of_headers_)),
+               [](uint8_t byte) { return byte == 0; });
 }
 
 }  // namespace maia

@@ -134,7 +134,8 @@ void Consoles::assign(Unit core, Kind kind, const std::filesystem::path& path) {
     const auto shared = std::ranges::find_if(consoles_, [&](const Console& console) {
         return kind != Kind::kPseudoTerminal && console.kind == kind && console.path == path;
     });
-    Console& console = shared != consoles_.end() ? *shared : consoles_.emplace_back(Console{kind, path});
+    Console& console =
+        shared != consoles_.end() ? *shared : consoles_.emplace_back(Console{kind, path});
     console.cores.push_back(core);
 }
 

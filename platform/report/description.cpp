@@ -71,9 +71,9 @@ std::string kind_of(const Component& component) {
 /// Siblings that differ only in their number, and hold the same things, are listed as one.
 bool are_alike(const Component* a, const Component* b) {
     return stem_of(*a) == stem_of(*b) &&
-           std::ranges::equal(components_among(a->get_child_objects()),
-                              components_among(b->get_child_objects()), std::equal_to<std::string_view>{},
-                              &Component::basename, &Component::basename);
+           std::ranges::equal(
+               components_among(a->get_child_objects()), components_among(b->get_child_objects()),
+               std::equal_to<std::string_view>{}, &Component::basename, &Component::basename);
 }
 
 std::string access_of(const RegisterSpec& spec, const FieldSpec& field) {
@@ -143,7 +143,8 @@ public:
     }
 
     bool covers(const Setting& setting) const {
-        return std::ranges::any_of(shown_, [&](const auto* each) { return concerns(setting, *each); });
+        return std::ranges::any_of(shown_,
+                                   [&](const auto* each) { return concerns(setting, *each); });
     }
 
     std::string text(std::span<const Setting> settings) const {

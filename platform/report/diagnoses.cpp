@@ -64,8 +64,9 @@ void Diagnoses::on_error(const GuestError& error) {
     const bool is_core = initiator.kind == Initiator::Kind::kCore;
     // Cores of one role run the same code, and so tend to make the same mistake together.
     const std::string place =
-        is_core ? fmt::format("{} {}", static_cast<int>(maia_unit_level(initiator.unit)), initiator.pc)
-                : initiator.name;
+        is_core
+            ? fmt::format("{} {}", static_cast<int>(maia_unit_level(initiator.unit)), initiator.pc)
+            : initiator.name;
     if (!admit(place, initiator.name + std::string(error.what))) {
         return;
     }
@@ -79,8 +80,8 @@ void Diagnoses::on_error(const GuestError& error) {
 
 void Diagnoses::on_reset(const XpuReset& reset) {
     const std::string xpu = unit_name(maia_device_unit(reset.xpu));
-    const std::string message = fmt::format("note: {} {}: reset by {}", format_time(reset.time), xpu,
-                                            maia_reset_cause_text(reset.cause));
+    const std::string message = fmt::format("note: {} {}: reset by {}", format_time(reset.time),
+                                            xpu, maia_reset_cause_text(reset.cause));
     if (admit(xpu, message)) {
         say_(message);
     }
@@ -103,9 +104,9 @@ void Diagnoses::on_lock_up(const CoreLockedUp& lock_up) {
                         : fmt::format("the trap handler keeps trapping at {}: {}",
                                       sources_.locate(lock_up.core, looping.pc), describe(looping));
     simulation_.end(Outcome::kPlatformFault,
-                    fmt::format("error: {} {}: trap loop, begun by: {}{}", format_time(lock_up.time),
-                                core_at(lock_up.core, lock_up.first.pc), describe(lock_up.first),
-                                note(advice)));
+                    fmt::format("error: {} {}: trap loop, begun by: {}{}",
+                                format_time(lock_up.time), core_at(lock_up.core, lock_up.first.pc),
+                                describe(lock_up.first), note(advice)));
 }
 
 bool Diagnoses::admit(const std::string& place, std::string message) {

@@ -27,14 +27,16 @@ LineWatch::LineWatch(Simulation& simulation, std::span<const std::string> pass_o
     }
 }
 
-void LineWatch::add_rule(Outcome outcome, const std::string& option, const std::string& expression) {
+void LineWatch::add_rule(Outcome outcome, const std::string& option,
+                         const std::string& expression) {
     try {
-        rules_.push_back({outcome, option, [regex = boost::regex(expression)](std::string_view text) {
-                              return boost::regex_search(text.begin(), text.end(), regex);
-                          }});
+        rules_.push_back(
+            {outcome, option, [regex = boost::regex(expression)](std::string_view text) {
+                 return boost::regex_search(text.begin(), text.end(), regex);
+             }});
     } catch (const boost::regex_error& error) {
-        Place(option).fail(fmt::format("{} is not a valid regular expression: {}", quote(expression),
-                                       boost::regex_error(error.code()).what()));
+        Place(option).fail(fmt::format("{} is not a valid regular expression: {}",
+                                       quote(expression), boost::regex_error(error.code()).what()));
     }
 }
 
@@ -45,18 +47,20 @@ std::optional<RunEnded> LineWatch::judge(const ConsoleLine& line) const {
                 continue;
             }
         } catch (const std::runtime_error&) {
-            // Boost gives up on runaway backtracking, where others would hang or overflow the stack.
-            return RunEnded(Outcome::kBadInput,
-                            Place(rule.option).error("the expression takes too long on the line " +
-                                                     quote(line.text)));
+            // Boost gives up on runaway backtracking, where others would hang or overflow the
+            // stack.
+            return RunEnded(
+                Outcome::kBadInput,
+                Place(rule.option)
+                    .error("the expression takes too long on the line " + quote(line.text)));
         }
         if (rule.outcome == Outcome::kSuccess) {
             return RunEnded(rule.outcome, "");
         }
-        return RunEnded(rule.outcome,
-                        fmt::format("error: {} {}: printed a line that matches {}: {}",
-                                    format_time(line.time), core_name(line.core), rule.option,
-                                    quote(line.text)));
+        return RunEnded(
+            rule.outcome,
+            fmt::format("error: {} {}: printed a line that matches {}: {}", format_time(line.time),
+                        core_name(line.core), rule.option, quote(line.text)));
     }
     return std::nullopt;
 }

@@ -14,8 +14,8 @@ namespace maia {
 
 class LineWatch {
 public:
-    /// The expressions have Perl's syntax and may match anywhere in a line. A line that matches both
-    /// kinds fails. Throws InputError for a malformed one.
+    /// The expressions have Perl's syntax and may match anywhere in a line. A line that matches
+    /// both kinds fails. Throws InputError for a malformed one.
     LineWatch(Simulation& simulation, std::span<const std::string> pass_on,
               std::span<const std::string> fail_on);
 

@@ -27,15 +27,16 @@ std::string Statistics::json(std::span<Processor* const> processors, Time simula
         channels[channel->path()] = {
             {"bytes", bytes}, {"busy_ns", std::chrono::duration<double, std::nano>(busy).count()}};
     }
-    const Json all{{"cores_booted", cores.size()},
-                   {"instructions", total_instructions(processors)},
-                   {"simulated_ns", simulated / 1ns},
-                   {"program_start_ns", program.start / 1ns},
-                   {"program_ns", std::chrono::ceil<std::chrono::nanoseconds>(program.duration).count()},
-                   {"descriptors", program.descriptors},
-                   {"wall_seconds", wall_time.count()},
-                   {"channels", channels},
-                   {"cores", cores}};
+    const Json all{
+        {"cores_booted", cores.size()},
+        {"instructions", total_instructions(processors)},
+        {"simulated_ns", simulated / 1ns},
+        {"program_start_ns", program.start / 1ns},
+        {"program_ns", std::chrono::ceil<std::chrono::nanoseconds>(program.duration).count()},
+        {"descriptors", program.descriptors},
+        {"wall_seconds", wall_time.count()},
+        {"channels", channels},
+        {"cores", cores}};
     return all.dump(2) + '\n';
 }
 

@@ -50,7 +50,8 @@ std::string boot_headline(BuiltinHost& host) {
 
 std::string boot_state(BuiltinHost& host) {
     Table table;
-    table.add({"", "Ready at", "Processors", "Tiles", "Tile SRAM", "Cluster SRAM", "I/O SRAM", "HBM"});
+    table.add(
+        {"", "Ready at", "Processors", "Tiles", "Tile SRAM", "Cluster SRAM", "I/O SRAM", "HBM"});
     for (unsigned xpu = 0; xpu < host.device_count(); ++xpu) {
         const DeviceInfo& info = host.device(xpu).info();
         unsigned tiles = 0;
@@ -72,12 +73,14 @@ std::string boot_state(BuiltinHost& host) {
 }
 
 std::string ProgramSummary::text(const ProgramReport& report) const {
-    std::string text = fmt::format("{} on {} moved {} in {}", counted(report.descriptors, "descriptor"),
-                                   counted(report.queues, "queue"), format_bytes(report.bytes_moved),
-                                   format_time(report.duration));
+    std::string text =
+        fmt::format("{} on {} moved {} in {}", counted(report.descriptors, "descriptor"),
+                    counted(report.queues, "queue"), format_bytes(report.bytes_moved),
+                    format_time(report.duration));
     if (report.bytes_moved != 0 && report.duration > Time{}) {
-        text += fmt::format(" ({})\n\n{}\n{}", format_rate(rate(report.bytes_moved, report.duration)),
-                            traffic_text(), busiest_text(report.duration));
+        text +=
+            fmt::format(" ({})\n\n{}\n{}", format_rate(rate(report.bytes_moved, report.duration)),
+                        traffic_text(), busiest_text(report.duration));
     }
     text += '\n';
     if (!report.verified.empty()) {

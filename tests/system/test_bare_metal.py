@@ -93,7 +93,9 @@ def test_the_watchdog_resets_the_xpu_and_that_is_told(maia_vp, build):
             REG32(MAIA_XPU_BASE + MAIA_WATCHDOG_OFFSET + MAIA_WATCHDOG__CONTROL) = 1;
             for (;;) {}
         }""")
-    assert re.fullmatch(r"note: 100\.\d+ us xpu0: reset by the watchdog\n", maia_vp("run", elf).stderr)
+    assert re.fullmatch(
+        r"note: 100\.\d+ us xpu0: reset by the watchdog\n", maia_vp("run", elf).stderr
+    )
 
 
 def test_the_time_limit_is_status_4(maia_vp, build, tmp_path):

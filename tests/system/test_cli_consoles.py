@@ -167,12 +167,16 @@ def test_a_long_run_shows_progress_on_a_terminal(printing, terminal):
 
 
 def test_a_passing_line_ends_the_run_there(maia_vp, printing):
-    run = maia_vp("run", printing(r"one\r\nall 3 ok\r\nmore\n", FOREVER), "--pass-on", r"^all \d ok$")
+    run = maia_vp(
+        "run", printing(r"one\r\nall 3 ok\r\nmore\n", FOREVER), "--pass-on", r"^all \d ok$"
+    )
     assert run.stdout == "one\r\nall 3 ok\r\n"
 
 
 def test_a_failing_line_is_quoted_and_beats_a_passing_one(maia_vp, printing):
-    run = maia_vp("run", printing(r"ok, PANIC\n"), "--pass-on", "ok", "--fail-on", "PANIC", status=1)
+    run = maia_vp(
+        "run", printing(r"ok, PANIC\n"), "--pass-on", "ok", "--fail-on", "PANIC", status=1
+    )
     assert "xpu0.dcp: printed a line that matches --fail-on: 'ok, PANIC'" in run.stderr
 
 
@@ -207,7 +211,9 @@ def test_cores_that_share_a_file_get_prefixes_and_cannot_forge_them(maia_vp, pri
     elf = printing(r"a\r\033[2Kb\tc\r\nunfinished", "wfi(); return 0;")
     options = ["--set", "xpus=2", "--firmware", f"dcp={elf}", "--console", "*.dcp=log"]
     assert maia_vp("boot", *options, status=1).stdout == ""
-    lines = [PREFIXED.fullmatch(line).groups() for line in (tmp_path / "log").read_text().splitlines()]
+    lines = [
+        PREFIXED.fullmatch(line).groups() for line in (tmp_path / "log").read_text().splitlines()
+    ]
     for core in ("xpu0.dcp", "xpu1.dcp"):
         assert (core, "a\\x0d\\x1b[2Kb\tc") in lines
         assert (core, "unfinished") in lines

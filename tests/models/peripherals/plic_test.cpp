@@ -122,7 +122,8 @@ TEST_F(PlicTest, ADebuggersReadClaimsNothing) {
 }
 
 TEST_F(PlicTest, AbsentSourcesAndContextsReadAsZero) {
-    for (const Address absent : {0x0, 4 * 96, 4 * 1023, 0x100c, 0x200c, 0x2080, 0x201000, 0x201004}) {
+    for (const Address absent :
+         {0x0, 4 * 96, 4 * 1023, 0x100c, 0x200c, 0x2080, 0x201000, 0x201004}) {
         write(absent, 0xffffffff);
         EXPECT_EQ(read(absent), 0) << absent;
     }

@@ -12,10 +12,10 @@ using testing::ElementsAre;
 constexpr CoreConfig kConfig{.clock = {1'000'000'000}, .ram_size = 0x10000};
 
 // Assembled by GNU as.
-constexpr uint32_t kUartToT0 = 0x100002b7;     // lui t0, 0x10000
+constexpr uint32_t kUartToT0 = 0x100002b7;      // lui t0, 0x10000
 constexpr uint32_t kFinisherToT0 = 0x001002b7;  // lui t0, 0x100
-constexpr uint32_t kPrintT1 = 0x00628023;      // sb t1, 0(t0)
-constexpr uint32_t kSleep = 0x10500073;        // wfi
+constexpr uint32_t kPrintT1 = 0x00628023;       // sb t1, 0(t0)
+constexpr uint32_t kSleep = 0x10500073;         // wfi
 
 /// Prints the UART's scratch register, and leaves it one higher.
 const std::vector<uint32_t> kCountInScratch{kUartToT0,
@@ -43,7 +43,8 @@ protected:
     }
 
     bool load(Address address, const std::vector<uint32_t>& code) {
-        return processor->load(address, {reinterpret_cast<const uint8_t*>(code.data()), 4 * code.size()});
+        return processor->load(address,
+                               {reinterpret_cast<const uint8_t*>(code.data()), 4 * code.size()});
     }
 
     void set_running(bool running) {
@@ -66,7 +67,8 @@ protected:
     Address base = 0;
     std::vector<int> printed;
     std::vector<uint64_t> exits;
-    Listener<ConsoleOutput> console{[this](const ConsoleOutput& out) { printed.push_back(out.text[0]); }};
+    Listener<ConsoleOutput> console{
+        [this](const ConsoleOutput& out) { printed.push_back(out.text[0]); }};
     Listener<GuestExit> finisher{[this](const GuestExit& exit) { exits.push_back(exit.code); }};
 };
 

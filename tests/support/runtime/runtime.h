@@ -1,4 +1,5 @@
-/* The virt board for test programs. Its addresses are QEMU's, and on purpose not taken from ours. */
+/* The virt board for test programs. Its addresses are QEMU's, and on purpose not taken from ours.
+ */
 #ifndef RUNTIME_H
 #define RUNTIME_H
 
@@ -23,11 +24,11 @@ enum { RBR = 0, THR = 0, IER = 1, IIR = 2, FCR = 2, LCR = 3, MCR = 4, LSR = 5, M
 enum { UART_SOURCE = 10 };
 enum { MSTATUS_MIE = 1 << 3, MIE_MSIE = 1 << 3, MIE_MTIE = 1 << 7, MIE_MEIE = 1 << 11 };
 
-#define CSR_READ(name)                                   \
-    ({                                                   \
-        uint64_t value;                                  \
+#define CSR_READ(name)                                     \
+    ({                                                     \
+        uint64_t value;                                    \
         __asm__ volatile("csrr %0, " #name : "=r"(value)); \
-        value;                                           \
+        value;                                             \
     })
 #define CSR_WRITE(name, value) __asm__ volatile("csrw " #name ", %0" : : "r"(value) : "memory")
 
