@@ -4,5 +4,5 @@ maia_library(maia_basics
 
 maia_library(maia_common SYSTEMC
     SOURCES access.cpp bus_master.cpp channel.cpp command_queue.cpp component.cpp link.cpp
-            memory.cpp peripheral.cpp router.cpp scheduler.cpp
+            memory.cpp peripheral.cpp router.cpp scheduler.cpp target.cpp
     LINK maia_basics)

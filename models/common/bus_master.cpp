@@ -33,6 +33,8 @@ BusMaster::BusMaster(const char* name, Initiator who, unsigned windows)
     socket.register_invalidate_direct_mem_ptr(this, &BusMaster::revoke_windows);
 }
 
+BusMaster::~BusMaster() = default;
+
 BusMaster::Reservation BusMaster::reserve(Address address, const Burst& burst) {
     Access& access = transaction_.access;
     access.burst = burst;

@@ -44,6 +44,7 @@ public:
 
     /// `windows`, a power of two, is how many DMI grants it remembers.
     BusMaster(const char* name, Initiator who, unsigned windows = 16);
+    ~BusMaster();
 
     /// The check that every access passes. It reports an address that is out of reach.
     bool admit(Address address, uint64_t size, Time delay = {}) const;

@@ -12,6 +12,8 @@ Link::Link(const sc_module_name& name, const Timing& timing, Excuse excuse)
       up(*this, "up", timing, down),
       excuse_(std::move(excuse)) {}
 
+Link::~Link() = default;
+
 void Link::join(Router& upper, Router& lower, std::span<const Range> below) {
     upper.route(below, down.in);
     lower.attach(down.out);

@@ -50,6 +50,7 @@ public:
     Way up;
 
     Link(const sc_module_name& name, const Timing& timing, Excuse excuse = {});
+    ~Link() override;
 
     /// Sends `below`, which must be sorted, down from `upper`, and all else up from `lower`.
     void join(Router& upper, Router& lower, std::span<const Range> below);

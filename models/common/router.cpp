@@ -25,6 +25,10 @@ Range as_seen_through(const Router::Mapping& mapping, Range range) {
 
 }  // namespace
 
+Router::Router(const sc_module_name& name) : Component(name) {}
+
+Router::~Router() = default;
+
 TargetSocket& Router::add_input() {
     auto& input = inputs_.emplace_back(sc_core::sc_gen_unique_name("router_in"));
     input.register_b_transport(this, &Router::transport);

@@ -28,7 +28,8 @@ public:
         bool is_route;  ///< Whether it leads to more of the map, rather than to one block.
     };
 
-    explicit Router(const sc_module_name& name) : Component(name) {}
+    explicit Router(const sc_module_name& name);
+    ~Router() override;
 
     /// Lets an initiator use this router.
     void attach(InitiatorSocket& initiator) { initiator.bind(add_input()); }

@@ -8,16 +8,15 @@
 
 namespace maia {
 
+/// Here and elsewhere, whatever makes or destroys a socket is kept out of the header: compiling it
+/// takes seconds.
 class Target : public Component {
 public:
     /// It converts non-blocking calls into blocking ones, so any base protocol initiator may bind.
     tlm_utils::simple_target_socket<Target> socket{"socket"};
 
-    explicit Target(const sc_module_name& name) : Component(name) {
-        socket.register_b_transport(this, &Target::transport);
-        socket.register_transport_dbg(this, &Target::debug);
-        socket.register_get_direct_mem_ptr(this, &Target::grant_dmi);
-    }
+    explicit Target(const sc_module_name& name);
+    ~Target() override;
 
 protected:
     virtual void transport(Payload& payload, sc_core::sc_time& delay) = 0;
