@@ -42,7 +42,7 @@ bool all_zero(const T (&values)[N]) {
 
 bool reserved_fields_are_zero(const maia_descriptor& descriptor) {
     return (descriptor.flags & ~MAIA_DESCRIPTOR__FLAGS__INTERRUPT_bm) == 0 &&
-           all_zero(descriptor.reserved_02) && all_zero(descriptor.reserved_08) &&
+           all_zero(descriptor.reserved_02) && all_zero(descriptor.reserved_0c) &&
            all_zero(descriptor.reserved_40) && all_zero(descriptor.reserved);
 }
 
@@ -109,6 +109,7 @@ void CommandQueue::declare_state(State& state) {
     state.field("read_ahead_at", read_ahead_at_);
     state.field("signals_sent", signals_sent_);
     state.field("tag", bus.initiator.tag);
+    state.field("key", bus.initiator.key);
     state.field("context", bus.initiator.context);
 }
 
@@ -337,6 +338,7 @@ void CommandQueue::hold(Address address) {
     regs.current.set(address);
     regs.tag.set(descriptor_.tag);
     bus.initiator.tag = descriptor_.tag;
+    bus.initiator.key = descriptor_.key;
 }
 
 void CommandQueue::report(Step step) const {

@@ -35,10 +35,16 @@
 enum maia_irq {
     MAIA_IRQ_SYNC = 1,
     MAIA_IRQ_DMA = 2,
+    MAIA_IRQ_SRAM = 5, /* the ECC of the unit's SRAM */
     MAIA_IRQ_UART = 10,
     MAIA_IRQ_HOST = 11,
     MAIA_IRQ_HOST_DMA = 12,
     MAIA_IRQ_WATCHDOG = 13,
+    MAIA_IRQ_TRANSPORT = 14,
+    MAIA_IRQ_FLASH = 15,
+    MAIA_IRQ_NIC = 16,     /* plus the I/O die */
+    MAIA_IRQ_IO_SRAM = 18, /* plus the I/O die */
+    MAIA_IRQ_HBM = 20,     /* plus the memory interface die: any of its controllers */
 };
 
 #define MAIA_MAX_XPUS 12288U
@@ -61,6 +67,7 @@ enum maia_irq {
 #define MAIA_CONTROL_OFFSET 0x0000ULL /* device_control or cluster_control */
 #define MAIA_CORE_CONTROL_OFFSET 0x1000ULL
 #define MAIA_QUEUE_OFFSET(engine) (0x2000ULL + 0x1000ULL * (engine))
+#define MAIA_SRAM_ECC_OFFSET 0xf000ULL /* on an I/O die too */
 #define MAIA_SYNC_OFFSET 0x10000ULL
 #define MAIA_MAILBOX_OFFSET 0x20000ULL /* memory for messages and the crash log */
 #define MAIA_MAILBOX_SIZE 0x2000ULL
@@ -74,6 +81,9 @@ enum maia_irq {
 #define MAIA_TRANSPORT_OFFSET 0x31000ULL
 #define MAIA_MEMORY_LINK_OFFSET(die) (0x32000ULL + 0x100ULL * (die)) /* die_link */
 #define MAIA_IO_LINK_OFFSET(die) (0x33000ULL + 0x100ULL * (die))     /* die_link */
+#define MAIA_FUSES_OFFSET 0x34000ULL
+#define MAIA_CRYPTO_OFFSET 0x35000ULL
+#define MAIA_FLASH_OFFSET 0x36000ULL
 
 /* Offsets in an I/O die, beside its SRAM. Die 0 alone has the host interface and a DMA queue. */
 #define MAIA_HOST_INTERFACE_OFFSET 0x0000ULL

@@ -1,0 +1,54 @@
+// Faults that the platform makes happen in a block, as opposed to those that software causes.
+// Free of SystemC.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "models/common/time.hpp"
+
+namespace maia {
+
+/// What is left open is drawn from the block's own random stream.
+struct Injection {
+    enum class Kind {
+        kBitError,          ///< SRAM or HBM region: `count` bits flip in the ECC word at `offset`.
+        kBadLane,           ///< HBM stack: lane `index` stops working.
+        kFailedTraining,    ///< HBM stack or die-to-die link: the next `count` trainings fail.
+        kOverheating,       ///< HBM stack: it is at `celsius` for `duration`.
+        kDeadTile,          ///< Tile: it never answers again.
+        kHungEngine,        ///< Engine: it stands still until it has been reset `count` times.
+        kLinkDown,          ///< NIC: port `index`, or every port, is dark for `duration`.
+        kPacketLoss,        ///< NIC: this `rate` of what it sends, for `duration`.
+        kPacketCorruption,  ///< Likewise.
+        kPacketReordering,  ///< Likewise.
+    };
+
+    Kind kind;
+    std::optional<uint64_t> offset;
+    std::optional<unsigned> index;
+    unsigned count = 1;
+    int celsius = 0;
+    double rate = 0;
+    Time duration = kNever;
+};
+
+/// A component that can be made to fail. The platform finds it by its path.
+class Injectable {
+public:
+    virtual bool can_suffer(Injection::Kind kind) const = 0;
+
+    /// What is wrong with a fault of a kind that it can suffer, if anything: "it has 16 ports".
+    virtual std::optional<std::string> objection_to(const Injection& /*fault*/) const {
+        return std::nullopt;
+    }
+
+    /// Called from a timer, never within a transaction. What is physically broken is retained state.
+    virtual void inject(const Injection& fault) = 0;
+
+protected:
+    ~Injectable() = default;
+};
+
+}  // namespace maia
