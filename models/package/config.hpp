@@ -8,6 +8,7 @@
 #include "models/dma/config.hpp"
 #include "models/memory/config.hpp"
 #include "models/network/config.hpp"
+#include "models/security/config.hpp"
 
 namespace maia {
 
@@ -31,6 +32,8 @@ struct XpuConfig {
     Timing memory_link;   ///< Die to die, each way.
     Timing io_link;       ///< Die to die, each way.
     Timing pcie;          ///< Each way.
+
+    SecurityConfig security;
 
     Time pll_lock_time{};
     Time die_link_training_time{};

@@ -1,7 +1,9 @@
 // Everything that --config and --set can change. Free of SystemC.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <filesystem>
 
 #include "models/common/options.hpp"
 #include "models/package/config.hpp"
@@ -15,9 +17,22 @@ struct HostConfig {
     Time boot_timeout{};
 };
 
+using Sha256 = std::array<uint8_t, 32>;
+
+/// What the flash and the fuses hold at power-on. In a file's name, %d is the XPU's number.
+struct StorageConfig {
+    std::filesystem::path flash_file;  ///< If empty, the flash is blank and forgets.
+    std::filesystem::path fuse_file;   ///< Likewise.
+
+    /// Burnt before power-on, as at the factory.
+    Sha256 key_hash{};
+    unsigned rollback_counter = 0;
+};
+
 struct PlatformConfig {
     unsigned xpus = 0;
     XpuConfig xpu;
+    StorageConfig storage;
     HostConfig host;
     Time deadlock_after{};
     SimulationOptions simulation;

@@ -32,6 +32,7 @@ enum maia_command_opcode {
     MAIA_COMMAND_COPY = 1,
     MAIA_COMMAND_FILL = 2,
     MAIA_COMMAND_SUBMIT = 3,
+    MAIA_COMMAND_UPDATE = 4,
 };
 
 /* All addresses are global ones. Reserved fields must be zero. */
@@ -56,6 +57,11 @@ struct maia_command {
             uint32_t queue; /* its handle */
             uint64_t reserved;
         } submit;
+        struct {
+            uint64_t image; /* in this XPU's HBM, aligned to 8 */
+            uint64_t bytes;
+            uint64_t reserved;
+        } update;
     };
 };
 
@@ -65,6 +71,7 @@ enum maia_completion_status {
     MAIA_COMPLETION_BAD_COMMAND = 2,
     MAIA_COMPLETION_NO_QUEUE = 3,
     MAIA_COMPLETION_QUEUE_FULL = 4,
+    MAIA_COMPLETION_NOT_UPDATED = 5,
 };
 
 struct maia_completion {
@@ -74,7 +81,9 @@ struct maia_completion {
     uint32_t queue;   /* DONE and HALTED: the handle of the queue that ran the command */
     uint32_t tag;     /* HALTED: of the descriptor at fault */
     uint64_t address; /* HALTED: the address at fault */
-    uint64_t reserved;
+    uint16_t slot;        /* DONE, of an UPDATE: the flash slot that holds the image */
+    uint16_t image_error; /* NOT_UPDATED: an enum maia_boot_error */
+    uint32_t reserved;
 };
 
 static inline const char* maia_completion_status_text(unsigned status) {
@@ -84,6 +93,7 @@ static inline const char* maia_completion_status_text(unsigned status) {
         case MAIA_COMPLETION_BAD_COMMAND: return "the command is not valid";
         case MAIA_COMPLETION_NO_QUEUE: return "no firmware serves that queue";
         case MAIA_COMPLETION_QUEUE_FULL: return "the queue has too many commands outstanding";
+        case MAIA_COMPLETION_NOT_UPDATED: return "the firmware was not updated";
         default: return "an unknown status";
     }
 }

@@ -17,6 +17,8 @@
 #define MAIA_IMAGE_VERSION 1U
 #define MAIA_IMAGE_MAX_SEGMENTS 512U
 #define MAIA_IMAGE_DIGEST_SIZE 32U
+#define MAIA_IMAGE_MAX_ROLLBACK_COUNTER 256U
+#define MAIA_IMAGE_ED25519 1U
 
 /* In a segment: the program is for each core of its role that has none of its own. */
 #define MAIA_IMAGE_ANY_CORE 0xffffU
@@ -25,14 +27,21 @@ struct maia_image_header {
     uint32_t magic;
     uint32_t version;
     uint32_t size;                          /* without the signature */
-    uint32_t signature_size;                /* the stock ROM skips the signature */
+    uint32_t signature_size;                /* 0, or that of a maia_image_signature */
     uint8_t sha256[MAIA_IMAGE_DIGEST_SIZE]; /* of all that follows it, up to `size` */
     uint32_t segment_count;
-    uint32_t rollback_counter; /* the stock ROM accepts any */
+    uint32_t rollback_counter; /* the ROM refuses one below the fuses' */
     uint64_t reserved;
 };
 
 #define MAIA_IMAGE_HASHED_FROM offsetof(struct maia_image_header, segment_count)
+
+/* It signs the header, and through the header's digest all the rest. It may lie at any address. */
+struct maia_image_signature {
+    uint8_t algorithm; /* MAIA_IMAGE_ED25519 */
+    uint8_t key[32];   /* its SHA-256 is what the fuses hold */
+    uint8_t value[64];
+};
 
 /* A program is all the segments that have one role and core. */
 struct maia_image_segment {

@@ -45,6 +45,7 @@ enum maia_irq {
     MAIA_IRQ_NIC = 16,     /* plus the I/O die */
     MAIA_IRQ_IO_SRAM = 18, /* plus the I/O die */
     MAIA_IRQ_HBM = 20,     /* plus the memory interface die: any of its controllers */
+    MAIA_IRQ_CRYPTO = 24,
 };
 
 #define MAIA_MAX_XPUS 12288U
@@ -84,6 +85,10 @@ enum maia_irq {
 #define MAIA_FUSES_OFFSET 0x34000ULL
 #define MAIA_CRYPTO_OFFSET 0x35000ULL
 #define MAIA_FLASH_OFFSET 0x36000ULL
+
+/* What the flash programs, and what it erases, at once. */
+#define MAIA_FLASH_PAGE_SIZE 0x100U
+#define MAIA_FLASH_SECTOR_SIZE 0x1000U
 
 /* Offsets in an I/O die, beside its SRAM. Die 0 alone has the host interface and a DMA queue. */
 #define MAIA_HOST_INTERFACE_OFFSET 0x0000ULL
