@@ -19,6 +19,9 @@ using Kind = DriverError::Kind;
 /// How much of a copy is held at once.
 constexpr uint64_t kPieceSize = uint64_t{4} << 20;
 
+/// Time moves only in waits, so an application that polls would otherwise poll for ever.
+constexpr Time kShortestWait = 1us;
+
 /// The application has closed its end.
 struct HungUp {};
 
@@ -163,7 +166,7 @@ private:
         const auto [driver, job] = entry->second;
         const Time since = now();
         const Time timeout = timeout_ns < uint64_t{kNever / 1ns} ? Time(timeout_ns * 1ns) : kNever;
-        const Time limit = saturating_add(since, timeout);
+        const Time limit = saturating_add(since, std::max(timeout, kShortestWait));
         std::optional<maia_completion> completion;
         while (!(completion = driver->wait(job, std::min(limit, watch_.next_look(since))))) {
             if (now() >= watch_.deadline(since)) {

@@ -1,0 +1,352 @@
+// libmaia from end to end: each test starts the real simulator, which boots the stock firmware.
+
+#include <gmock/gmock.h>
+#include <maia/maia.h>
+#include <poll.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <fstream>
+#include <numeric>
+#include <random>
+
+namespace {
+
+using testing::HasSubstr;
+using Bytes = std::vector<uint8_t>;
+
+constexpr const char* kSmallNode = "--set xpus=2 --set clusters=2 --set tiles_per_cluster=3";
+const maia_unit_t kDevice = maia_device_unit(0);
+const maia_unit_t kCluster = maia_cluster_unit(0, 1);
+const maia_unit_t kTile = maia_tile_unit(0, 1, 2);
+const uint64_t kHbm = maia_hbm_base(0, 1);
+
+Bytes random_bytes(size_t size) {
+    std::mt19937_64 random(size);
+    std::vector<uint64_t> words(size / 8 + 1);
+    std::ranges::generate(words, std::ref(random));
+    const auto* first = reinterpret_cast<const uint8_t*>(words.data());
+    return {first, first + size};
+}
+
+maia_descriptor waiting(maia_handle_t semaphore, maia_descriptor then = maia_nop_descriptor()) {
+    maia_add_semaphore(then.waits, semaphore, 1);
+    return then;
+}
+
+maia_descriptor signalling(maia_handle_t semaphore, uint32_t amount = 1) {
+    maia_descriptor descriptor = maia_nop_descriptor();
+    maia_add_semaphore(descriptor.signals, semaphore, amount);
+    return descriptor;
+}
+
+/// The one child of the calling thread, or 0.
+pid_t child() {
+    pid_t pid = 0;
+    std::ifstream("/proc/thread-self/children") >> pid;
+    return pid;
+}
+
+class Libmaia : public testing::Test {
+protected:
+    ~Libmaia() override { maia_close(node); }
+
+    maia_status open(const std::string& options = kSmallNode) {
+        setenv("MAIA_VP_OPTIONS", options.c_str(), 1);
+        return maia_open(&node);
+    }
+
+    static void ok(maia_status status) { ASSERT_EQ(status, MAIA_OK) << maia_error_text(); }
+
+    uint64_t allocate(uint64_t memory, uint64_t size) const {
+        uint64_t address = 0;
+        ok(maia_allocate(node, memory, size, &address));
+        return address;
+    }
+
+    void write(uint64_t address, const Bytes& data) const {
+        ok(maia_copy_to_device(node, address, data.data(), data.size()));
+    }
+
+    Bytes read(uint64_t address, size_t size) const {
+        Bytes data(size, 0xee);
+        ok(maia_copy_from_device(node, data.data(), address, size));
+        return data;
+    }
+
+    maia_job_t submit(maia_unit_t unit, const std::vector<maia_descriptor>& list) const {
+        maia_job_t job = 0;
+        ok(maia_submit(node, maia_dma_queue(unit), list.data(), list.size(), &job));
+        return job;
+    }
+
+    maia_status wait(maia_job_t job) { return maia_wait(node, job, MAIA_NO_TIMEOUT, &fault); }
+
+    maia_node* node = nullptr;
+    maia_job_fault fault{};
+};
+
+TEST_F(Libmaia, DeviceInformationFollowsTheConfiguration) {
+    ok(open(std::string(kSmallNode) + " --set 'tile.sram.size=2 MiB'"));
+    maia_device_info info{};
+    ok(maia_get_device_info(node, 1, &info));
+    EXPECT_EQ(maia_device_count(node), 2);
+    EXPECT_EQ(info.xpu, 1);
+    EXPECT_EQ(info.cores_online, 1 + 2 * (1 + 3));
+    EXPECT_EQ(info.tile_sram_size, 2 << 20);
+    EXPECT_EQ(info.hbm_region_size, uint64_t{72} << 30);
+    EXPECT_THAT(std::vector(info.good_tiles, info.good_tiles + 3), testing::ElementsAre(7, 7, 0));
+    EXPECT_EQ(maia_get_device_info(node, 2, &info), MAIA_ERROR_INVALID);
+}
+
+TEST_F(Libmaia, EveryMemoryKeepsItsDataAndIsZeroWhenAllocatedAgain) {
+    ok(open());
+    const Bytes data = random_bytes(70001);
+    for (const uint64_t memory : {kHbm, maia_sram_base(kTile), maia_sram_base(kCluster),
+                                  maia_sram_base(maia_io_unit(1, 1)), uint64_t{MAIA_HOST_BASE}}) {
+        const uint64_t address = allocate(memory, data.size());
+        write(address, data);
+        EXPECT_TRUE(read(address, data.size()) == data);
+        ok(maia_free(node, address));
+        ASSERT_EQ(allocate(memory, data.size()), address);
+        EXPECT_TRUE(read(address, data.size()) == Bytes(data.size()));
+    }
+}
+
+TEST_F(Libmaia, ACopyLongerThanEveryBufferOnItsWayArrivesWhole) {
+    ok(open());
+    const Bytes data = random_bytes((9 << 20) + 3);
+    const uint64_t address = allocate(kHbm, data.size() + 1) + 1;
+    write(address, data);
+    EXPECT_TRUE(read(address, data.size()) == data);
+}
+
+TEST_F(Libmaia, MemoryThatHeldAListIsZeroWhenAllocated) {
+    ok(open());
+    ok(wait(submit(kTile, {signalling(maia_handle(kTile, 0))})));
+    ASSERT_EQ(allocate(kHbm, 256), kHbm);
+    EXPECT_EQ(read(kHbm, 256), Bytes(256));
+}
+
+TEST_F(Libmaia, AnSramCanBeFilledExactlyAndNoFurther) {
+    ok(open());
+    allocate(maia_sram_base(kTile), 4 << 20);
+    uint64_t address = 0;
+    EXPECT_EQ(maia_allocate(node, maia_sram_base(kTile), 1, &address), MAIA_ERROR_NO_MEMORY);
+    EXPECT_THAT(maia_error_text(), HasSubstr("xpu0.cluster1.tile2.sram has no room"));
+    EXPECT_EQ(maia_allocate(node, kHbm, UINT64_MAX, &address), MAIA_ERROR_NO_MEMORY);
+}
+
+TEST_F(Libmaia, BadArgumentsAreRefusedAndTheNodeCarriesOn) {
+    ok(open());
+    const uint64_t buffer = allocate(kHbm, 100);
+    const maia_descriptor nop = maia_nop_descriptor();
+    const maia_handle_t queue = maia_dma_queue(kTile);
+    Bytes data(101);
+    uint64_t out = 0;
+    const std::vector statuses{
+        maia_allocate(node, kHbm, 0, &out),
+        maia_allocate(node, kHbm + 256, 1, &out),
+        maia_allocate(node, maia_hbm_base(0, 2), 1, &out),
+        maia_allocate(node, maia_hbm_base(2, 0), 1, &out),
+        maia_allocate(node, maia_sram_base(kDevice), 1, &out),
+        maia_allocate(node, kHbm, 1, nullptr),
+        maia_free(node, 0),
+        maia_free(node, buffer + 1),
+        maia_copy_to_device(node, buffer, data.data(), 101),
+        maia_copy_from_device(node, data.data(), buffer + 1, 100),
+        maia_copy_from_device(node, data.data(), buffer + 1, SIZE_MAX),
+        maia_copy_to_device(node, buffer, nullptr, 1),
+        maia_submit(node, 0, &nop, 1, &out),
+        maia_submit(node, queue + 1, &nop, 1, &out),
+        maia_submit(node, maia_dma_queue(kTile + 1), &nop, 1, &out),
+        maia_submit(node, maia_dma_queue(maia_io_unit(0, 0)), &nop, 1, &out),
+        maia_submit(node, queue, &nop, MAIA_MAX_LIST_LENGTH + 1, &out),
+        wait(0),
+        maia_free(nullptr, buffer),
+    };
+    EXPECT_THAT(statuses, testing::Each(MAIA_ERROR_INVALID));
+
+    const maia_job_t job = submit(kTile, {});
+    ok(wait(job));
+    EXPECT_EQ(wait(job), MAIA_ERROR_INVALID);
+    ok(maia_free(node, buffer));
+    EXPECT_EQ(maia_free(node, buffer), MAIA_ERROR_INVALID);
+}
+
+TEST_F(Libmaia, AFloodOfJobsOnEveryBlockedQueueHoldsUpNeitherCopiesNorTheirRelease) {
+    constexpr unsigned kJobsEach = 2 * MAIA_QUEUE_DEPTH + 1;
+    ok(open("--set xpus=2 --set clusters=1"));
+    std::vector<maia_unit_t> units{kDevice, maia_cluster_unit(0, 0)};
+    for (unsigned tile = 0; tile < 12; ++tile) {
+        units.push_back(maia_tile_unit(0, 0, tile));
+    }
+    const maia_handle_t gate = maia_handle(kDevice, 5);
+    const size_t count = units.size() * kJobsEach;
+    const uint64_t marks = allocate(maia_hbm_base(0, 0), count);
+    std::vector<maia_job_t> jobs;
+    for (size_t index = 0; index < count; ++index) {
+        const maia_descriptor mark = maia_fill_descriptor(marks + index, index + 1, 1);
+        jobs.push_back(submit(units[index % units.size()], {waiting(gate, mark)}));
+    }
+    EXPECT_EQ(read(marks, count), Bytes(count));
+
+    jobs.push_back(submit(maia_device_unit(1), {signalling(gate, count)}));
+    std::for_each(jobs.rbegin(), jobs.rend(), [this](maia_job_t job) { ok(wait(job)); });
+    Bytes expected(count);
+    std::iota(expected.begin(), expected.end(), 1);
+    EXPECT_EQ(read(marks, count), expected);
+}
+
+TEST_F(Libmaia, AQueueRunsItsJobsInOrder) {
+    constexpr unsigned kJobs = 3 * MAIA_QUEUE_DEPTH;
+    ok(open());
+    const uint64_t buffer = allocate(kHbm, kJobs);
+    submit(kTile, {waiting(maia_handle(kTile, 0))});
+    maia_job_t last = 0;
+    for (unsigned index = 0; index < kJobs; ++index) {
+        last = submit(kTile, {maia_fill_descriptor(buffer + index, index, kJobs - index)});
+    }
+    submit(kDevice, {signalling(maia_handle(kTile, 0))});
+    ok(wait(last));
+    Bytes expected(kJobs);
+    std::iota(expected.begin(), expected.end(), 0);
+    EXPECT_EQ(read(buffer, kJobs), expected);
+}
+
+TEST_F(Libmaia, AHaltFailsOnlyItsOwnJobAtEveryLevel) {
+    ok(open());
+    for (const maia_unit_t unit : {kDevice, kCluster, kTile}) {
+        const uint64_t buffer = allocate(kHbm, 3);
+        const maia_handle_t go = maia_handle(unit, 0);
+        maia_descriptor stray = maia_fill_descriptor(0x1000, 0, 1);
+        stray.tag = 77;
+        const maia_job_t before = submit(unit, {waiting(go, maia_fill_descriptor(buffer, 1, 1))});
+        const maia_job_t bad = submit(unit, {stray, maia_fill_descriptor(buffer + 1, 2, 1)});
+        const maia_job_t after = submit(unit, {maia_fill_descriptor(buffer + 2, 3, 1)});
+        submit(maia_device_unit(1), {signalling(go)});
+
+        ASSERT_EQ(wait(bad), MAIA_ERROR_FAILED);
+        EXPECT_THAT(fault, testing::FieldsAre(MAIA_QUEUE_ERROR_REACH, 77, 0x1000));
+        EXPECT_THAT(maia_error_text(), HasSubstr("halted at the descriptor tagged 77"));
+        ok(wait(before));
+        ok(wait(after));
+        EXPECT_EQ(read(buffer, 3), (Bytes{1, 0, 3}));
+    }
+}
+
+TEST_F(Libmaia, ASemaphoreOverflowFailsTheJobHereOrOnAnotherXpu) {
+    ok(open());
+    for (const maia_unit_t owner : {kTile, maia_device_unit(1)}) {
+        maia_descriptor one_more = signalling(maia_handle(owner, 9));
+        one_more.tag = 2;
+        const maia_job_t job = submit(kTile, {signalling(maia_handle(owner, 9), UINT32_MAX), one_more});
+        EXPECT_EQ(wait(job), MAIA_ERROR_FAILED);
+        EXPECT_EQ(fault.error, MAIA_QUEUE_ERROR_POST);
+        EXPECT_EQ(fault.tag, 2);
+        EXPECT_EQ(maia_unit_at(fault.address), owner);
+        ok(wait(submit(kTile, {maia_nop_descriptor()})));
+    }
+}
+
+TEST_F(Libmaia, StraySignalsToFirmwaresSemaphoresDoNoHarm) {
+    ok(open());
+    std::vector<maia_descriptor> list;
+    for (unsigned number = MAIA_USER_SEMAPHORES; number < 256; ++number) {
+        list.push_back(signalling(maia_handle(kDevice, number)));
+        list.push_back(signalling(maia_handle(kTile, number)));
+    }
+    ok(wait(submit(kCluster, list)));
+    ok(wait(submit(kTile, {maia_nop_descriptor()})));
+}
+
+TEST_F(Libmaia, AWaitThatCannotEndSaysWhyAndMayBeRepeatedOnceItCan) {
+    ok(open());
+    const maia_handle_t semaphore = maia_handle(kCluster, 3);
+    const maia_job_t job = submit(kTile, {waiting(semaphore)});
+    EXPECT_EQ(maia_wait(node, job, 0, nullptr), MAIA_ERROR_TIMEOUT);
+    EXPECT_EQ(maia_wait(node, job, 50'000, nullptr), MAIA_ERROR_TIMEOUT);
+    EXPECT_EQ(wait(job), MAIA_ERROR_DEADLOCK);
+    EXPECT_THAT(maia_error_text(),
+                HasSubstr("xpu0.cluster1.tile2.dma, at the descriptor tagged 0, waits for 1 of "
+                          "semaphore 3 of xpu0.cluster1.sync, which counts 0"));
+    submit(kDevice, {signalling(semaphore)});
+    ok(wait(job));
+}
+
+TEST_F(Libmaia, PollingWithNoTimeToWaitStillSeesTheJobEnd) {
+    ok(open());
+    const maia_job_t job = submit(kTile, {maia_nop_descriptor()});
+    unsigned polls = 0;
+    while (polls < 1000 && maia_wait(node, job, 0, nullptr) == MAIA_ERROR_TIMEOUT) {
+        ++polls;
+    }
+    EXPECT_LT(polls, 1000);
+}
+
+TEST_F(Libmaia, ASlowCopyIsNotADeadlock) {
+    ok(open(std::string(kSmallNode) + " --set tile.dma.bandwidth=1MB/s"));
+    const uint64_t buffer = allocate(kHbm, 200'000);
+    ok(wait(submit(kTile, {maia_fill_descriptor(buffer, 1, 200'000)})));
+}
+
+TEST_F(Libmaia, ABadOptionOrAFailedBootLeavesNoNodeAndNoProcess) {
+    EXPECT_EQ(open("--set xpus=none"), MAIA_ERROR_NO_DEVICE);
+    EXPECT_THAT(maia_error_text(), HasSubstr("status 2"));
+    EXPECT_EQ(open("--firmware image=/dev/null"), MAIA_ERROR_NO_DEVICE);
+    EXPECT_THAT(maia_error_text(), HasSubstr("status 1"));
+    EXPECT_EQ(open("--set 'xpus=1"), MAIA_ERROR_INVALID);
+    EXPECT_EQ(node, nullptr);
+    EXPECT_EQ(child(), 0);
+}
+
+TEST_F(Libmaia, TheTimeLimitLosesTheDevice) {
+    ok(open(std::string(kSmallNode) + " --timeout 9ms"));
+    const maia_job_t job = submit(kTile, {waiting(maia_handle(kTile, 0))});
+    EXPECT_EQ(wait(job), MAIA_ERROR_DEVICE_LOST);
+    EXPECT_THAT(maia_error_text(), HasSubstr("time limit"));
+    EXPECT_EQ(wait(job), MAIA_ERROR_DEVICE_LOST);
+}
+
+TEST_F(Libmaia, ADeadSimulatorIsAnErrorCode) {
+    ok(open());
+    const uint64_t buffer = allocate(kHbm, 1);
+    ASSERT_NE(child(), 0);
+    kill(child(), SIGKILL);
+    EXPECT_EQ(maia_free(node, buffer), MAIA_ERROR_DEVICE_LOST);
+    EXPECT_THAT(maia_error_text(), HasSubstr("signal 9"));
+    EXPECT_EQ(maia_free(node, buffer), MAIA_ERROR_DEVICE_LOST);
+}
+
+TEST_F(Libmaia, ClosingWithJobsOutstandingLeavesNoProcess) {
+    ok(open());
+    submit(kTile, {waiting(maia_handle(kTile, 0))});
+    ASSERT_NE(child(), 0);
+    maia_close(std::exchange(node, nullptr));
+    EXPECT_EQ(child(), 0);
+}
+
+TEST_F(Libmaia, ABusySimulatorDiesWithItsApplication) {
+    // The pipe is the standard error of both, so it ends when both have.
+    std::array<int, 2> ends{};
+    ASSERT_EQ(pipe(ends.data()), 0);
+    const pid_t application = fork();
+    if (application == 0) {
+        dup2(ends[1], STDERR_FILENO);
+        ok(open());
+        const uint64_t nop = allocate(kHbm, sizeof(maia_descriptor));
+        const maia_job_t endless = submit(kTile, {maia_chain_descriptor(nop, 1, UINT32_MAX)});
+        alarm(1);
+        _exit(wait(endless));
+    }
+    close(ends[1]);
+    int status = 0;
+    waitpid(application, &status, 0);
+    EXPECT_TRUE(WIFSIGNALED(status));
+    pollfd end{.fd = ends[0]};
+    EXPECT_EQ(poll(&end, 1, 30'000), 1);
+}
+
+}  // namespace

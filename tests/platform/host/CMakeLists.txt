@@ -1,0 +1,2 @@
+maia_test(host_test SOURCES allocator_test.cpp rings_test.cpp LINK maia_host)
+add_dependencies(host_test maia_stock_firmware)
