@@ -43,16 +43,17 @@ static maia_unit_t find_processor(const struct maia_geometry* geometry,
 }
 
 void fail_on_alarm(const struct maia_geometry* geometry) {
-    if (maia_semaphore_count(maia_handle(maia_self(), MAIA_SEMAPHORE_ALARM)) == 0) {
+    const maia_handle_t alarm = maia_handle(maia_self(), MAIA_SEMAPHORE_ALARM);
+    if (maia_semaphore_count(alarm) == 0) {
         return;
     }
+    /* It may be a stray signal from a descriptor, with no failure behind it. */
+    maia_semaphore_set(alarm, 0);
     const maia_unit_t unit = find_processor(geometry, has_failed);
     if (unit != 0) {
         maia_fail(maia_read32(MAIA_MAILBOX(unit, error)),
                   maia_read32(MAIA_MAILBOX(unit, error_unit)));
     }
-    /* A stray signal, from a descriptor perhaps. */
-    maia_semaphore_set(maia_handle(maia_self(), MAIA_SEMAPHORE_ALARM), 0);
 }
 
 unsigned start_processors(const struct maia_geometry* geometry) {

@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-/* This is most of what a boot executes, so it is worth the room. */
-#pragma GCC optimize("O2")
-
 #define BLOCK_SIZE 64U
 #define BLOCK_WORDS 16U
 #define STATE_WORDS 8U
@@ -30,6 +27,16 @@ static inline uint32_t small_sigma(uint32_t x, unsigned first, unsigned second, 
     return (uint32_t)(both >> first ^ both >> second) ^ x >> shift;
 }
 
+/* One round. The caller passes the variables on by one place each time, so none has to move. */
+static inline void step(uint32_t a, uint32_t b, uint32_t c, uint32_t* d, uint32_t e, uint32_t f,
+                        uint32_t g, uint32_t* h, uint32_t input) {
+    const uint32_t choice = g ^ (e & (f ^ g));
+    const uint32_t majority = b ^ ((a ^ b) & (b ^ c));
+    const uint32_t sum = *h + big_sigma(e, 6, 11, 25) + choice + input;
+    *d += sum;
+    *h = sum + big_sigma(a, 2, 13, 22) + majority;
+}
+
 static void compress(uint32_t state[STATE_WORDS], const uint8_t* block) {
     uint32_t w[ROUNDS];
     /* A word at a time, since each load from the boot SRAM is slow. */
@@ -45,20 +52,17 @@ static void compress(uint32_t state[STATE_WORDS], const uint8_t* block) {
 
     uint32_t a = state[0], b = state[1], c = state[2], d = state[3];
     uint32_t e = state[4], f = state[5], g = state[6], h = state[7];
-#pragma GCC unroll 8
-    for (unsigned t = 0; t < ROUNDS; ++t) {
-        const uint32_t choice = g ^ (e & (f ^ g));
-        const uint32_t majority = b ^ ((a ^ b) & (b ^ c));
-        const uint32_t t1 = h + big_sigma(e, 6, 11, 25) + choice + round_constants[t] + w[t];
-        const uint32_t t2 = big_sigma(a, 2, 13, 22) + majority;
-        h = g;
-        g = f;
-        f = e;
-        e = d + t1;
-        d = c;
-        c = b;
-        b = a;
-        a = t1 + t2;
+    for (size_t t = 0; t < ROUNDS; t += STATE_WORDS) {
+        const uint32_t* k = &round_constants[t];
+        const uint32_t* x = &w[t];
+        step(a, b, c, &d, e, f, g, &h, k[0] + x[0]);
+        step(h, a, b, &c, d, e, f, &g, k[1] + x[1]);
+        step(g, h, a, &b, c, d, e, &f, k[2] + x[2]);
+        step(f, g, h, &a, b, c, d, &e, k[3] + x[3]);
+        step(e, f, g, &h, a, b, c, &d, k[4] + x[4]);
+        step(d, e, f, &g, h, a, b, &c, k[5] + x[5]);
+        step(c, d, e, &f, g, h, a, &b, k[6] + x[6]);
+        step(b, c, d, &e, f, g, h, &a, k[7] + x[7]);
     }
     const uint32_t worked[STATE_WORDS] = {a, b, c, d, e, f, g, h};
     for (unsigned i = 0; i < STATE_WORDS; ++i) {

@@ -82,9 +82,10 @@ function(maia_cross_compile objects)
         cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE name)
         string(MAKE_C_IDENTIFIER ${name} object)
         set(object ${CMAKE_CURRENT_BINARY_DIR}/${object}.o)
+        get_property(options SOURCE ${source} PROPERTY COMPILE_OPTIONS)
         add_custom_command(
             OUTPUT ${object}
-            COMMAND ${MAIA_CROSS_CC} ${flags} -MD -MF ${object}.d -c ${source} -o ${object}
+            COMMAND ${MAIA_CROSS_CC} ${flags} ${options} -MD -MF ${object}.d -c ${source} -o ${object}
             DEPENDS ${source} ${MAIA_SDK_DIR}/dcp.specs
             DEPFILE ${object}.d
             COMMENT "Cross-compiling ${name}")

@@ -287,7 +287,7 @@ TEST_F(Libmaia, PollingWithNoTimeToWaitStillSeesTheJobEnd) {
 }
 
 TEST_F(Libmaia, ASlowCopyIsNotADeadlock) {
-    ok(open(std::string(kSmallNode) + " --set tile.dma.bandwidth=1MB/s"));
+    ok(open(std::string(kSmallNode) + " --set tile.dma.bandwidth=100MB/s --set deadlock_after=100us"));
     const uint64_t buffer = allocate(kHbm, 200'000);
     ok(wait(submit(kTile, {maia_fill_descriptor(buffer, 1, 200'000)})));
 }

@@ -97,8 +97,8 @@ def test_a_corrupt_image_is_refused_with_its_cause(boot, image, kind):
 
 
 def test_an_image_larger_than_the_boot_sram_is_refused(boot, image):
-    image = sealed(patched(image + bytes(65536), 8, len(image) + 65536))
-    assert "larger than the boot SRAM" in boot(image, "--set", "device.sram.size=64KiB").stderr
+    image = sealed(patched(image + bytes(1 << 20), 8, len(image) + (1 << 20)))
+    assert "larger than the boot SRAM" in boot(image, "--set", "device.sram.size=1MiB").stderr
 
 
 @pytest.mark.parametrize(

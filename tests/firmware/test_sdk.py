@@ -91,7 +91,8 @@ def test_a_failed_assertion_is_printed_and_fails_the_run(maia_vp, tmp_path):
 
 def test_standard_input_is_the_console(maia_vp, tmp_path):
     source = 'int main(void) { int a, b; scanf("%d %d", &a, &b); printf("%d", a * b); return 0; }'
-    assert maia_vp("run", build_firmware(tmp_path, "dcp", source), stdin=b"6 7\n").stdout == "42"
+    elf = build_firmware(tmp_path, "dcp", source)
+    assert maia_vp("run", elf, "--console", "xpu0.dcp=stdio", stdin=b"6 7\n").stdout == "42"
 
 
 def test_a_barrier_releases_each_party_once_all_have_arrived(maia_vp, tmp_path):
@@ -114,7 +115,7 @@ def test_the_hal_brings_no_start_up_code_and_needs_no_runtime():
         set(subprocess.check_output([*listing, only], text=True).split())
         for only in ("--defined-only", "--undefined-only")
     )
-    assert "maia_hbm_train" in defined
+    assert "maia_queue_push" in defined
     assert "_start" not in defined
     assert needed - defined <= {"memcpy", "memset"}
 

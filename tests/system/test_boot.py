@@ -132,13 +132,13 @@ def test_memory_beyond_a_segments_file_size_is_zeroed_over_old_contents(maia_vp,
 def test_skipping_hbm_training_names_core_line_register_and_step(maia_vp, replaced):
     body = """
         maia_pll_enable(); maia_sleep_us(100);
-        maia_die_link_enable(maia_memory_link(2)); maia_sleep_us(100);
+        maia_device_clock_clusters(0xf); maia_die_link_enable(maia_memory_link(2)); maia_sleep_us(100);
         const uint64_t stack = maia_hbm_stack(2, 1);
         maia_hbm_power(stack); maia_sleep_us(MAIA_HBM_RESET_US);
         maia_hbm_release_reset(stack); maia_sleep_us(MAIA_HBM_SETTLE_US);
-        maia_hbm_enable(stack);"""
+        maia_hbm_initialise(stack);"""
     stderr = maia_vp("boot", *replaced("xpu1.dcp", body), status=1).stderr
-    assert re.search(r"xpu1\.dcp at hbm\.c:\d+ \(maia_hbm_enable\).*xpu1\.mem2\.stack1\.CONTROL", stderr)
+    assert re.search(r"xpu1\.dcp at dcp\.c:7 \(main\).*xpu1\.mem2\.stack1\.CONTROL", stderr)
     assert "train" in stderr
     assert "xpu1: boot failed while starting the DCP firmware: firmware took a trap" in stderr
 
@@ -149,7 +149,7 @@ def test_using_hbm_that_was_never_started_names_the_line(maia_vp, replaced):
         maia_device_clock_clusters(1); maia_die_link_enable(maia_memory_link(0)); maia_sleep_us(100);
         maia_write64(maia_hbm_base(0, 0), 1);"""
     stderr = maia_vp("boot", *ONE_XPU, *replaced("dcp", body), status=1).stderr
-    assert re.search(r"xpu0\.dcp at dcp\.c:4 \(main\): wrote .*xpu0\.hbm0", stderr)
+    assert re.search(r"xpu0\.dcp at dcp\.c:4 \(main\): wrote HBM before xpu0\.mem0\.stack0 was trained", stderr)
 
 
 @pytest.mark.parametrize("core", ["xpu1.dcp", "xpu1.cluster2.ccp", TILE])

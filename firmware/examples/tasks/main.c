@@ -37,6 +37,8 @@ static void start_links(void) {
     for (unsigned polls = 0; !maia_pll_locked(); ++polls) {
         wait_or_fail(polls, MAIA_BOOT_ERROR_PLL);
     }
+    maia_device_clock_clusters((1U << geometry.clusters) - 1);
+
     maia_host_set_stage(MAIA_BOOT_STAGE_DIE_LINKS);
     for (unsigned die = 0; die < geometry.hbm_regions; ++die) {
         maia_die_link_enable(maia_memory_link(die));
