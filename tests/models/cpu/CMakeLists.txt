@@ -1,0 +1,4 @@
+maia_test(hart_test
+    SOURCES code_test.cpp privileged_test.cpp soft_float_test.cpp trap_test.cpp
+    LINK maia_hart)
+maia_test(core_test SOURCES core_test.cpp LINK maia_cpu)
