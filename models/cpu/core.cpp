@@ -190,7 +190,8 @@ uint64_t Core::first_cycle_from(Time moment) const {
     if (moment <= Time{}) {
         return 0;
     }
-    return static_cast<uint64_t>(__uint128_t(moment.count() - 1) * clock_.hertz / std::pico::den) + 1;
+    return static_cast<uint64_t>(__uint128_t(moment.count() - 1) * clock_.hertz / std::pico::den) +
+           1;
 }
 
 }  // namespace maia

@@ -1,8 +1,8 @@
 // A control processor: an RV64GC hart and its tightly coupled RAM, placed in simulated time.
 //
-// It runs ahead of the rest, and yields at multiples of the quantum, at `wfi`, and before it touches
-// a register outside its private system. Fetching and its own RAM cost no time; any other access
-// stalls it for the annotated delay. It has no caches, pipeline or debug module.
+// It runs ahead of the rest, and yields at multiples of the quantum, at `wfi`, and before it
+// touches a register outside its private system. Fetching and its own RAM cost no time; any other
+// access stalls it for the annotated delay. It has no caches, pipeline or debug module.
 
 #pragma once
 

@@ -2,6 +2,8 @@
 // initiators' accesses to its RAM.
 
 #include <fmt/format.h>
+#include <maia/regs/clint.h>
+#include <maia/regs/uart.h>
 
 #include <algorithm>
 
@@ -12,10 +14,9 @@
 namespace maia {
 namespace {
 
-constexpr Address kMtime = MAIA_CLINT_BASE + 0xbff8;
-constexpr Address kUartData = MAIA_UART_BASE;
-constexpr Address kUartStatus = MAIA_UART_BASE + 5;
-constexpr uint8_t kUartDataReady = 1;
+constexpr Address kMtime = MAIA_CLINT_BASE + MAIA_CLINT__MTIME;
+constexpr Address kUartData = MAIA_UART_BASE + MAIA_UART__DATA;
+constexpr Address kUartStatus = MAIA_UART_BASE + MAIA_UART__LSR;
 
 /// How long a semihosting call that finds no console input waits before it looks again.
 constexpr Time kInputPollInterval = 10us;
@@ -83,7 +84,8 @@ std::optional<uint64_t> Core::read_time() {
 
 bool Core::semihost() {
     riscv::HartState& state = hart_.state();
-    const std::optional<int64_t> result = semihosting_.call(state.x[riscv::kA0], state.x[riscv::kA1]);
+    const std::optional<int64_t> result =
+        semihosting_.call(state.x[riscv::kA0], state.x[riscv::kA1]);
     if (result) {
         state.x[riscv::kA0] = *result;
     } else {
@@ -121,7 +123,8 @@ void Core::print(std::string_view text) {
 
 std::optional<uint8_t> Core::take_input() {
     uint8_t byte = 0;
-    const bool ready = read(kUartStatus, {&byte, 1}).ok && (byte & kUartDataReady) != 0;
+    const bool ready =
+        read(kUartStatus, {&byte, 1}).ok && (byte & MAIA_UART__LSR__DATA_READY_bm) != 0;
     return ready && read(kUartData, {&byte, 1}).ok ? std::optional(byte) : std::nullopt;
 }
 

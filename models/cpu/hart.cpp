@@ -8,6 +8,13 @@
 namespace maia::riscv {
 namespace {
 
+/// The most instructions in one chain of handlers. Where calls stay calls, it bounds the stack.
+#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
+constexpr uint64_t kLongestChain = 1024;
+#else
+constexpr uint64_t kLongestChain = 32;
+#endif
+
 /// slli x0, x0, 0x1f; ebreak; srai x0, x0, 7
 constexpr std::array<uint32_t, 3> kSemihostingSequence{0x01f01013, 0x00100073, 0x40705013};
 

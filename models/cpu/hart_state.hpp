@@ -1,5 +1,5 @@
-// All that a hart remembers, apart from its RAM, as plain fields. The defaults are the reset values.
-// Whatever else a hart holds is a cache that can be dropped at any time.
+// All that a hart remembers, apart from its RAM, as plain fields. The defaults are the reset
+// values. Whatever else a hart holds is a cache that can be dropped at any time.
 
 #pragma once
 

@@ -14,13 +14,6 @@
 
 namespace maia::riscv {
 
-/// The most instructions in one chain of handlers. Where the calls stay calls, this bounds the stack.
-#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
-inline constexpr uint64_t kLongestChain = 1024;
-#else
-inline constexpr uint64_t kLongestChain = 32;
-#endif
-
 /// The few stretches of RAM in which the PMP last allowed one kind of access.
 class Windows {
 public:

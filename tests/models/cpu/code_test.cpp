@@ -45,8 +45,8 @@ TEST_F(Code, AStoreThatOnlyEndsInCodeTakesEffect) {
 
 TEST_P(CodeAnywhere, ACounterRightAfterALoopIsNotDecodedAgainAndAgain) {
     state.x[a0] = 10'000;
-    put(GetParam(), {auipc(t0, 0), addi(a0, a0, -1), bne(a0, zero, 8), kWfi, sw(a0, 24, t0),
-                     jump(-16), kNop});
+    put(GetParam(),
+        {auipc(t0, 0), addi(a0, a0, -1), bne(a0, zero, 8), kWfi, sw(a0, 24, t0), jump(-16), kNop});
     run_from(GetParam());
     EXPECT_EQ(state.x[a0], 0);
     EXPECT_LT(cache.ops(), 50);

@@ -56,7 +56,8 @@ public:
     Router router{"router"};
     Hook device{"device"};
     Hook shared{"shared"};
-    Memory sram{"sram", {.size = kSize, .timing = {.latency = kSramLatency, .bandwidth = {1'000'000'000}}}};
+    Memory sram{"sram",
+                {.size = kSize, .timing = {.latency = kSramLatency, .bandwidth = {1'000'000'000}}}};
     Output<bool> run;
     Output<uint64_t> entry{MAIA_RAM_BASE};
     IrqOut irq;

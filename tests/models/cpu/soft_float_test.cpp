@@ -84,8 +84,9 @@ using Formats = testing::Types<float, double>;
 TYPED_TEST_SUITE(AgainstHost, Formats);
 
 TYPED_TEST(AgainstHost, Add) {
-    this->compare([](auto a, auto b, auto) { return a + b; },
-                  [](auto a, auto b, auto, auto& in) { return SoftFloat<TypeParam>::add(a, b, in); });
+    this->compare(
+        [](auto a, auto b, auto) { return a + b; },
+        [](auto a, auto b, auto, auto& in) { return SoftFloat<TypeParam>::add(a, b, in); });
 }
 
 TYPED_TEST(AgainstHost, Multiply) {

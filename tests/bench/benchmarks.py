@@ -1,0 +1,127 @@
+"""Measures maia-vp beside QEMU. docs/performance.md gives the method."""
+
+import json
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from riscv_guest import assemble, compile_c, on_maia, on_qemu
+from tool import MAIA_VP
+
+WORKLOADS = sorted((Path(__file__).parent / "workloads").glob("*.c"))
+NAMES = ["boot", *(source.stem for source in WORKLOADS)]
+
+_EXIT_AT_ONCE = """
+.globl _start
+_start:
+    li a0, 0x100000
+    li a1, 0x5555
+    sw a1, 0(a0)
+1:  wfi
+    j 1b
+"""
+
+
+class BenchmarkError(Exception):
+    """A run failed, or the two simulators disagreed."""
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    peak_megabytes: float
+    output: bytes
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    ours: str = ""
+    qemu: str = ""
+    ratio: str = ""
+    target: str = ""
+
+
+def _run(command: list[str], scratch: Path) -> Run:
+    peak = scratch / "peak"
+    start = time.perf_counter()
+    done = subprocess.run(
+        ["time", "--format=%M", f"--output={peak}", *command],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        check=False,
+    )
+    seconds = time.perf_counter() - start
+    if done.returncode != 0:
+        message = done.stderr.decode(errors="replace")
+        raise BenchmarkError(f"{' '.join(command)} exited with {done.returncode}\n{message}")
+    return Run(seconds, int(peak.read_text()) * 1024 / 1e6, done.stdout)
+
+
+def _paired(ours: list[str], qemu: list[str], runs: int, scratch: Path) -> list[tuple[Run, Run]]:
+    """Alternates the two, so that a busy spell on the host slows both."""
+    return [(_run(ours, scratch), _run(qemu, scratch)) for _ in range(runs)]
+
+
+def _boot(runs: int, scratch: Path) -> Iterator[Row]:
+    elf = assemble(_EXIT_AT_ONCE, scratch)
+    pairs = _paired([str(MAIA_VP), "boot"], on_qemu(elf, "-smp", "212"), runs, scratch)
+    for name, field, form, target in (
+        ("boot 212 cores: time", "seconds", "{:.2f} s", "at most 4x"),
+        ("boot 212 cores: memory", "peak_megabytes", "{:.0f} MB", "under 250 MB"),
+    ):
+        figures = [(getattr(ours, field), getattr(qemu, field)) for ours, qemu in pairs]
+        medians = (form.format(statistics.median(side)) for side in zip(*figures, strict=True))
+        ratio = statistics.median(ours / qemu for ours, qemu in figures)
+        yield Row(name, *medians, f"{ratio:.2f}x", target)
+
+
+def _workload(source: Path, runs: int, scratch: Path) -> tuple[Row, float]:
+    elf = compile_c(source, scratch / "workload.elf")
+    stats = scratch / "stats.json"
+    commands = on_maia(elf, "--stats", str(stats)), on_qemu(elf, "-icount", "shift=0,sleep=off")
+    pairs = _paired(*commands, runs, scratch)
+    outputs = {run.output for pair in pairs for run in pair}
+    if len(outputs) != 1:
+        raise BenchmarkError(f"{source.name} printed different results: {sorted(outputs)}")
+    millions = json.loads(stats.read_text())["instructions"] / 1e6
+    rates = (
+        f"{millions / statistics.median(run.seconds for run in side):,.0f} MIPS"
+        for side in zip(*pairs, strict=True)
+    )
+    ratio = statistics.median(qemu.seconds / ours.seconds for ours, qemu in pairs)
+    return Row(f"interpreter: {source.stem}", *rates, f"{ratio:.2f}x"), ratio
+
+
+def measure(names: list[str], runs: int) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        if "boot" in names:
+            yield from _boot(runs, Path(folder))
+        ratios = []
+        for source in WORKLOADS:
+            if source.stem in names:
+                row, ratio = _workload(source, runs, Path(folder))
+                ratios.append(ratio)
+                yield row
+        if len(ratios) > 1:
+            mean = f"{statistics.geometric_mean(ratios):.2f}x"
+            yield Row("interpreter: geometric mean", ratio=mean, target="at least 0.45x")
+
+
+def print_table(names: list[str], runs: int) -> None:
+    """Prints a Markdown table, each row as soon as it is known."""
+
+    def show(row: Row) -> None:
+        cells = (
+            f"{row.name:27} | {row.ours:>10} | {row.qemu:>10} | {row.ratio:>6} | {row.target:14}"
+        )
+        print(f"| {cells} |", flush=True)
+
+    show(Row("Benchmark", "maia-vp", "QEMU", "Ratio", "Target"))
+    show(Row("-" * 27, "-" * 9 + ":", "-" * 9 + ":", "-" * 5 + ":", "-" * 14))
+    for row in measure(names, runs):
+        show(row)
