@@ -20,7 +20,7 @@ QEMU_CPU = "rv64,s=false,h=false,mmu=false,zba=false,zbb=false,zbc=false,zbs=fal
 
 def compile_c(source: Path, elf: Path) -> Path:
     """A C program on picolibc, whose console and exit are semihosted."""
-    flags = ["-std=c17", "-O2", "-Wall", "-Wextra", "-Werror"]
+    flags = ["-std=gnu17", "-O2", "-Wall", "-Wextra", "-Werror"]
     subprocess.run([COMPILER, *flags, *_PICOLIBC, source, "-lm", "-o", elf], check=True)
     return elf
 

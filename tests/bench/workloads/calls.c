@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { VALUES = 512, ROUNDS = 150 };
+enum { VALUES = 512, ROUNDS = 400 };
 
 static int values[VALUES];
 

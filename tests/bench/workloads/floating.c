@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { BODIES = 16, TAPS = 32, SAMPLES = 256, ROUNDS = 1200 };
+enum { BODIES = 16, TAPS = 32, SAMPLES = 256, ROUNDS = 3000 };
 
 static double position[BODIES][3], velocity[BODIES][3];
 static float samples[SAMPLES + TAPS], taps[TAPS];

@@ -2,7 +2,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum { WORDS = 1 << 16, ROUNDS = 180 };
+enum { WORDS = 1 << 16, ROUNDS = 240 };
 
 static uint64_t source[WORDS], copy[WORDS], counts[WORDS], next[WORDS];
 
