@@ -72,7 +72,8 @@ unsigned start_processors(const struct maia_geometry* geometry) {
     /* The count says when to look, and the mailboxes who it was: one might check in twice. */
     const maia_handle_t check_ins = maia_handle(maia_self(), MAIA_SEMAPHORE_CHECK_IN);
     struct maia_poll poll = maia_poll_for_us(STEP_TIMEOUT_US);
-    while (maia_semaphore_count(check_ins) < expected || find_processor(geometry, is_missing) != 0) {
+    while (maia_semaphore_count(check_ins) < expected ||
+           find_processor(geometry, is_missing) != 0) {
         fail_on_alarm(geometry);
         if (!maia_poll_again(&poll)) {
             maia_fail(MAIA_BOOT_ERROR_CHECK_IN, find_processor(geometry, is_missing));

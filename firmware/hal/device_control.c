@@ -14,9 +14,11 @@ struct maia_geometry maia_device_geometry(void) {
         .xpu = MAIA_FIELD_GET(MAIA_DEVICE_CONTROL__POSITION__XPU, position),
         .xpus = MAIA_FIELD_GET(MAIA_DEVICE_CONTROL__POSITION__XPUS, position),
         .clusters = MAIA_FIELD_GET(MAIA_DEVICE_CONTROL__GEOMETRY__CLUSTERS, shape),
-        .tiles_per_cluster = MAIA_FIELD_GET(MAIA_DEVICE_CONTROL__GEOMETRY__TILES_PER_CLUSTER, shape),
+        .tiles_per_cluster =
+            MAIA_FIELD_GET(MAIA_DEVICE_CONTROL__GEOMETRY__TILES_PER_CLUSTER, shape),
         .hbm_regions = MAIA_FIELD_GET(MAIA_DEVICE_CONTROL__GEOMETRY__HBM_REGIONS, shape),
-        .stacks_per_region = MAIA_FIELD_GET(MAIA_DEVICE_CONTROL__GEOMETRY__STACKS_PER_REGION, shape),
+        .stacks_per_region =
+            MAIA_FIELD_GET(MAIA_DEVICE_CONTROL__GEOMETRY__STACKS_PER_REGION, shape),
         .ports_per_nic = MAIA_FIELD_GET(MAIA_DEVICE_CONTROL__GEOMETRY__PORTS_PER_NIC, shape),
     };
 }
@@ -34,7 +36,8 @@ void maia_pll_enable(void) {
 }
 
 bool maia_pll_locked(void) {
-    return maia_read32(registers() + MAIA_DEVICE_CONTROL__PLL) & MAIA_DEVICE_CONTROL__PLL__LOCKED_bm;
+    return maia_read32(registers() + MAIA_DEVICE_CONTROL__PLL) &
+           MAIA_DEVICE_CONTROL__PLL__LOCKED_bm;
 }
 
 void maia_device_clock_clusters(uint32_t clusters) {

@@ -85,9 +85,9 @@ enum maia_status maia_child_start(struct maia_child* child) {
     const char* options = getenv(OPTIONS_VARIABLE);
     wordexp_t words = {.we_offs = FIRST_OPTION};
     if (wordexp(options != NULL ? options : "", &words, WRDE_DOOFFS | WRDE_NOCMD) != 0) {
-        return maia_error(MAIA_ERROR_INVALID,
-                          OPTIONS_VARIABLE " cannot be split into words: close its quotes, and quote "
-                                           "any line break and any of | & ; < > ( ) { } `");
+        return maia_error(MAIA_ERROR_INVALID, OPTIONS_VARIABLE
+                          " cannot be split into words: close its quotes, and quote "
+                          "any line break and any of | & ; < > ( ) { } `");
     }
     words.we_wordv[PROGRAM] = program;
     words.we_wordv[SUBCOMMAND] = "serve";

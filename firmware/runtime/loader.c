@@ -63,7 +63,8 @@ static bool load_segment(struct maia_queue* dma, const struct maia_image* image,
     const uint32_t zeros = segment->memory_size - segment->file_size;
     const struct maia_descriptor copy =
         maia_copy_descriptor(address, image->address + segment->offset, segment->file_size);
-    const struct maia_descriptor fill = maia_fill_descriptor(address + segment->file_size, 0, zeros);
+    const struct maia_descriptor fill =
+        maia_fill_descriptor(address + segment->file_size, 0, zeros);
     return (segment->file_size == 0 || maia_run_descriptor(dma, &copy)) &&
            (zeros == 0 || maia_run_descriptor(dma, &fill));
 }

@@ -88,14 +88,16 @@ static bool is_valid(const struct maia_command* command) {
     switch (command->opcode) {
         case MAIA_COMMAND_COPY: return command->copy.bytes <= MAIA_MAX_TRANSFER_BYTES;
         case MAIA_COMMAND_FILL:
-            return command->fill.bytes <= MAIA_MAX_TRANSFER_BYTES && command->fill.value <= UINT8_MAX;
+            return command->fill.bytes <= MAIA_MAX_TRANSFER_BYTES &&
+                   command->fill.value <= UINT8_MAX;
         case MAIA_COMMAND_SUBMIT: return command->submit.reserved == 0;
         default: return false;
     }
 }
 
 /* The queue of this processor's own that the command is for, if any. */
-static struct maia_jobs* jobs_for(struct maia_service* service, const struct maia_command* command) {
+static struct maia_jobs* jobs_for(struct maia_service* service,
+                                  const struct maia_command* command) {
     if (command->opcode != MAIA_COMMAND_SUBMIT) {
         return service->transfers;
     }

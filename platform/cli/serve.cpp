@@ -1,5 +1,6 @@
 // maia-vp serve
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "platform/cli/commands.hpp"
@@ -9,6 +10,9 @@
 namespace maia {
 
 Outcome serve_command(const Options& options) {
+    if (struct stat input{}; fstat(STDIN_FILENO, &input) != 0 || !S_ISSOCK(input.st_mode)) {
+        Place("serve").fail("standard input is not a socket; this command is for libmaia to start");
+    }
     for (const std::string& choice : options.consoles) {
         if (choice.ends_with("=stdio")) {
             Place("--console").fail("standard input is the application's; use pty or a file");

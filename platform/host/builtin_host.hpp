@@ -20,7 +20,8 @@ class Supervisor;
 
 class BuiltinHost {
 public:
-    /// Binds every XPU's PCIe endpoint, so build it before time first moves, even to run bare metal.
+    /// Binds every XPU's PCIe endpoint, so build it before time first moves, even to run bare
+    /// metal.
     BuiltinHost(Node& node, Simulation& simulation, const HostConfig& config);
     ~BuiltinHost();
 

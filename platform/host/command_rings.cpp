@@ -58,8 +58,9 @@ void CommandRings::collect() {
         if (!entry) {
             throw RunEnded(
                 Outcome::kGuestFailure,
-                fmt::format("error: {} xpu{}: firmware completed command {}, which is not outstanding",
-                            format_time(now()), device_.xpu(), completion.id));
+                fmt::format(
+                    "error: {} xpu{}: firmware completed command {}, which is not outstanding",
+                    format_time(now()), device_.xpu(), completion.id));
         }
         Lane& lane = lane_of(entry.mapped().command);
         --lane.outstanding;

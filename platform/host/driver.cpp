@@ -87,8 +87,8 @@ Address Driver::allocate(Address memory, uint64_t size) {
 
 void Driver::free(Address address) {
     Allocator* allocator = allocator_of(address);
-    const auto size = allocator != nullptr && !lists_.contains(address) ? allocator->free(address)
-                                                                        : std::nullopt;
+    const auto size =
+        allocator != nullptr && !lists_.contains(address) ? allocator->free(address) : std::nullopt;
     if (!size) {
         throw DriverError(Kind::kInvalid, fmt::format("no allocation starts at {:#x}", address));
     }
@@ -98,9 +98,9 @@ void Driver::free(Address address) {
 void Driver::check_allocated(Address address, uint64_t size) {
     const Allocator* allocator = allocator_of(address);
     if (allocator == nullptr || !allocator->holds(address, size)) {
-        throw DriverError(Kind::kInvalid,
-                          fmt::format("the {} bytes at {:#x} do not lie within one allocation", size,
-                                      address));
+        throw DriverError(
+            Kind::kInvalid,
+            fmt::format("the {} bytes at {:#x} do not lie within one allocation", size, address));
     }
 }
 
@@ -140,8 +140,8 @@ Job Driver::prepare(Handle queue, std::span<const maia_descriptor> list) {
         const Unit unit = maia_handle_unit(queue);
         const bool is_device = maia_unit_level(unit) == MAIA_LEVEL_DEVICE;
         reclaim_lists();
-        state.list = allocate_from(maia_hbm_base(info_.xpu, is_device ? 0 : maia_unit_cluster(unit)),
-                                   list.size_bytes());
+        state.list = allocate_from(
+            maia_hbm_base(info_.xpu, is_device ? 0 : maia_unit_cluster(unit)), list.size_bytes());
         lists_.insert(state.list);
         upload(state.list, bytes_of(list));
     }
@@ -188,10 +188,11 @@ CommandRings& Driver::rings() {
     if (info_.protocol_version != MAIA_PROTOCOL_VERSION) {
         throw DriverError(
             Kind::kUnsupported,
-            fmt::format("the firmware of xpu{} {}: its PROTOCOL_VERSION is {}, and the host needs {}",
-                        info_.xpu,
-                        info_.protocol_version == 0 ? "takes no commands" : "speaks another protocol",
-                        info_.protocol_version, MAIA_PROTOCOL_VERSION));
+            fmt::format(
+                "the firmware of xpu{} {}: its PROTOCOL_VERSION is {}, and the host needs {}",
+                info_.xpu,
+                info_.protocol_version == 0 ? "takes no commands" : "speaks another protocol",
+                info_.protocol_version, MAIA_PROTOCOL_VERSION));
     }
     if (!rings_) {
         rings_ = std::make_unique<CommandRings>(device_, queues_.size() + 1);
@@ -230,7 +231,8 @@ Address Driver::allocate_from(Address memory, uint64_t size) {
 const Driver::JobState& Driver::state_of(Job job) const {
     const auto entry = jobs_.find(job);
     if (entry == jobs_.end()) {
-        throw DriverError(Kind::kInvalid, "there is no such job, or it has been waited for already");
+        throw DriverError(Kind::kInvalid,
+                          "there is no such job, or it has been waited for already");
     }
     return entry->second;
 }
@@ -277,11 +279,11 @@ void Driver::await_transfers() {
     for (unsigned looks = 1; !device_.root().wait_until(done, now() + kLivenessPeriod); ++looks) {
         const auto earlier = std::exchange(heartbeat, device_.read(MAIA_HOST_INTERFACE__HEARTBEAT));
         if (earlier == heartbeat || looks == kLivenessLooks) {
-            throw RunEnded(Outcome::kGuestFailure,
-                           fmt::format("error: {} xpu{}: firmware has not completed a copy in {}{}",
-                                       format_time(now()), info_.xpu,
-                                       format_time(looks * kLivenessPeriod),
-                                       earlier == heartbeat ? ", and HEARTBEAT stands still" : ""));
+            throw RunEnded(
+                Outcome::kGuestFailure,
+                fmt::format("error: {} xpu{}: firmware has not completed a copy in {}{}",
+                            format_time(now()), info_.xpu, format_time(looks * kLivenessPeriod),
+                            earlier == heartbeat ? ", and HEARTBEAT stands still" : ""));
         }
     }
     if (const auto failure = std::exchange(failed_transfer_, std::nullopt)) {

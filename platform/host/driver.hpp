@@ -140,7 +140,7 @@ private:
     uint64_t jobs_prepared_ = 0;
     std::set<Address> lists_;
     std::vector<Address> spent_lists_;  ///< Those whose jobs have completed.
-    
+
     uint64_t transfers_outstanding_ = 0;
     std::optional<maia_completion> failed_transfer_;
 };

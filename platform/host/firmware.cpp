@@ -48,8 +48,9 @@ Firmware::Firmware(const PlatformConfig& config, const std::filesystem::path& st
     }
     if (packed_) {
         if (!by_role_.empty() || !by_core_.empty()) {
-            option().fail("a packed image is passed on as it is, so none of its programs can be "
-                          "replaced");
+            option().fail(
+                "a packed image is passed on as it is, so none of its programs can be "
+                "replaced");
         }
         return;
     }
@@ -68,7 +69,8 @@ std::vector<std::filesystem::path> Firmware::elf_files(Unit core) const {
     std::vector<std::filesystem::path> files;
     if (!packed_) {
         const auto own = by_core_.find(core);
-        files.push_back((own != by_core_.end() ? own->second : by_role_.at(maia_unit_level(core)))->file);
+        files.push_back(
+            (own != by_core_.end() ? own->second : by_role_.at(maia_unit_level(core)))->file);
     }
     if (maia_unit_level(core) == MAIA_LEVEL_DEVICE) {
         files.push_back(rom_->file);
@@ -94,8 +96,8 @@ void Firmware::choose(const PlatformConfig& config, const std::string& choice) {
         const std::string contents = read_file(file, kLargestPackedImage, option());
         packed_.emplace(contents.begin(), contents.end());
     } else if (target.find('.') == std::string_view::npos) {
-        option().fail(fmt::format("{} is neither a role nor a core such as xpu0.dcp{}", quote(target),
-                                  suggest_or_list(target, kTargets)));
+        option().fail(fmt::format("{} is neither a role nor a core such as xpu0.dcp{}",
+                                  quote(target), suggest_or_list(target, kTargets)));
     } else {
         std::map<maia_level, Program> programs;
         for (const Unit core : cores_matching(config, target, option())) {
@@ -120,9 +122,10 @@ std::vector<uint8_t> Firmware::pack(const PlatformConfig& config, unsigned xpu) 
     }
     std::vector<uint8_t> image = pack_image(entries);
     if (image.size() > config.xpu.device.sram.size) {
-        option().fail(fmt::format("the image for xpu{} is {} bytes, and the boot SRAM holds {} "
-                                  "(device.sram.size)",
-                                  xpu, image.size(), config.xpu.device.sram.size));
+        option().fail(
+            fmt::format("the image for xpu{} is {} bytes, and the boot SRAM holds {} "
+                        "(device.sram.size)",
+                        xpu, image.size(), config.xpu.device.sram.size));
     }
     return image;
 }

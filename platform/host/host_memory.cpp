@@ -1,7 +1,6 @@
 #include "platform/host/host_memory.hpp"
 
 #include <algorithm>
-#include <vector>
 
 #include "platform/host/driver.hpp"
 
@@ -35,10 +34,17 @@ void HostMemory::write(Address address, std::span<const uint8_t> data) {
     access(tlm::TLM_WRITE_COMMAND, address, data);
 }
 
+/// Only a page that has been written has a DMI pointer, and only such a one needs clearing.
 void HostMemory::zero(Address address, uint64_t size) {
-    const std::vector<uint8_t> zeros(std::min(kLargestAccess, size));
-    for (uint64_t done = 0; done < size; done += zeros.size()) {
-        write(address + done, std::span(zeros).first(std::min(zeros.size(), size - done)));
+    const uint64_t end = address - kBase + size;
+    Payload payload;
+    tlm::tlm_dmi page;
+    for (uint64_t offset = address - kBase; offset < end; offset = page.get_end_address() + 1) {
+        payload.set_address(offset);
+        if (grant_dmi(payload, page)) {
+            std::fill_n(page.get_dmi_ptr() + (offset - page.get_start_address()),
+                        std::min<uint64_t>(end, page.get_end_address() + 1) - offset, 0);
+        }
     }
 }
 

@@ -34,8 +34,9 @@ FirmwareProgram read_rom_program(const std::filesystem::path& file) {
     });
     for (const FirmwareProgram::Segment& segment : program.segments) {
         if (!rom.contains(segment.address, std::max<uint64_t>(segment.contents.size(), 1))) {
-            place.fail(fmt::format("the {} bytes to load at {:#x} do not lie in the ROM, {:#x} to {:#x}",
-                                   segment.contents.size(), segment.address, rom.first, rom.last));
+            place.fail(
+                fmt::format("the {} bytes to load at {:#x} do not lie in the ROM, {:#x} to {:#x}",
+                            segment.contents.size(), segment.address, rom.first, rom.last));
         }
     }
     if (program.entry != rom.first) {

@@ -12,7 +12,8 @@
 int main(int argc, char** argv) try {
     const std::vector<std::string> arguments(argv + 1, argv + argc);
     const auto read = [&](maia_level role) {
-        return maia::read_program(arguments.at(role), maia::Range::at(MAIA_RAM_BASE, MAIA_RAM_LIMIT),
+        return maia::read_program(arguments.at(role),
+                                  maia::Range::at(MAIA_RAM_BASE, MAIA_RAM_LIMIT),
                                   "a processor's RAM");
     };
     const std::array programs{read(MAIA_LEVEL_DEVICE), read(MAIA_LEVEL_CLUSTER),

@@ -72,7 +72,8 @@ private:
             return {status_of(error.kind), error.what()};
         } catch (const RunEnded& ending) {
             ending_ = ending;
-            return {MAIA_ERROR_DEVICE_LOST, *ending.what() != '\0' ? ending.what() : "the run has ended"};
+            return {MAIA_ERROR_DEVICE_LOST,
+                    *ending.what() != '\0' ? ending.what() : "the run has ended"};
         }
     }
 
@@ -92,7 +93,8 @@ private:
 
     /// Any driver serves the host's memory.
     Driver& owner_of(Address address) {
-        const unsigned xpu = maia_is_xpu_address(address) ? maia_unit_xpu(maia_unit_at(address)) : 0;
+        const unsigned xpu =
+            maia_is_xpu_address(address) ? maia_unit_xpu(maia_unit_at(address)) : 0;
         if (xpu >= host_.device_count()) {
             throw DriverError(Kind::kInvalid, fmt::format("there is no xpu{}: the node has {}", xpu,
                                                           host_.device_count()));
@@ -187,8 +189,8 @@ private:
     }
 
     void send(const Reply& reply) const {
-        const auto text = std::span(reply.text).first(
-            std::min<size_t>(reply.text.size(), MAIA_WIRE_MAX_TEXT));
+        const auto text =
+            std::span(reply.text).first(std::min<size_t>(reply.text.size(), MAIA_WIRE_MAX_TEXT));
         const maia_wire_reply header{reply.status, static_cast<uint32_t>(text.size()), reply.value,
                                      reply.fault};
         send(bytes_of(header));

@@ -6,8 +6,8 @@
 namespace maia {
 
 /// Answers libmaia on `socket` until the application closes it. libmaia starts the program as
-/// `maia-vp serve OPTION...`, with the socket as standard input and standard output sent to standard
-/// error. Call it after `boot`. Throws RunEnded if the run ends first.
+/// `maia-vp serve OPTION...`, with the socket as standard input and standard output sent to
+/// standard error. Call it after `boot`. Throws RunEnded if the run ends first.
 void serve(BuiltinHost& host, Time deadlock_after, int socket);
 
 }  // namespace maia

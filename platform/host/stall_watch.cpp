@@ -14,13 +14,14 @@ constexpr Time kPatienceWhileActive = 10s;
 }  // namespace
 
 Time StallWatch::deadline(Time since) const {
-    return saturating_add(std::max(since, last_change_),
-                          active_.empty() ? deadlock_after_
-                                          : std::max(deadlock_after_, kPatienceWhileActive));
+    return saturating_add(
+        std::max(since, last_change_),
+        active_.empty() ? deadlock_after_ : std::max(deadlock_after_, kPatienceWhileActive));
 }
 
 std::string StallWatch::explain() const {
-    std::string text = fmt::format("deadlock: nothing has moved since {}", format_time(last_change_));
+    std::string text =
+        fmt::format("deadlock: nothing has moved since {}", format_time(last_change_));
     for (const auto& [queue, descriptor] : blocked_) {
         for (const auto [semaphore, amount] : descriptor.waits) {
             if (amount != 0) {
@@ -45,7 +46,8 @@ void StallWatch::on_progress(const QueueProgress& event) {
     }
     last_change_ = event.time;
     blocked_.erase(queue);
-    if (event.step == QueueProgress::Step::kStarted && event.descriptor.opcode != MAIA_OPCODE_CHAIN) {
+    if (event.step == QueueProgress::Step::kStarted &&
+        event.descriptor.opcode != MAIA_OPCODE_CHAIN) {
         active_.insert(queue);
     } else {
         active_.erase(queue);

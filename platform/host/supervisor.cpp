@@ -37,7 +37,8 @@ void Supervisor::on_status() {
 void Supervisor::check_health() {
     const uint32_t cause = device_.read(MAIA_HOST_INTERFACE__RESET_CAUSE);
     if (cause != MAIA_RESET_CAUSE_POWER_ON) {
-        fail(fmt::format("{}: the XPU was reset by {}", ready_at_ ? "firmware stopped" : "boot failed",
+        fail(fmt::format("{}: the XPU was reset by {}",
+                         ready_at_ ? "firmware stopped" : "boot failed",
                          maia_reset_cause_text(cause)));
     }
     const uint32_t error = device_.read(MAIA_HOST_INTERFACE__BOOT_ERROR);
@@ -81,7 +82,8 @@ std::string Supervisor::describe_crash(Unit core) {
     const uint64_t pc = device_.peek64(MAIA_MAILBOX(core, crash.mepc));
     const uint64_t value = device_.peek64(MAIA_MAILBOX(core, crash.mtval));
     return fmt::format("\n  note: its crash log has {} at {}, mtval {:#x}",
-                       riscv::cause_name(static_cast<riscv::Cause>(cause)), sources_.locate(core, pc), value);
+                       riscv::cause_name(static_cast<riscv::Cause>(cause)),
+                       sources_.locate(core, pc), value);
 }
 
 std::string Supervisor::describe_stage() {

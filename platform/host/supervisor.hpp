@@ -24,7 +24,8 @@ public:
 
     bool is_ready() const { return ready_at_.has_value(); }
 
-    /// For when the boot takes too long: "xpu1: starting the HBM". It throws as the interrupt would.
+    /// For when the boot takes too long: "xpu1: starting the HBM". It throws as the interrupt
+    /// would.
     std::string describe_stage();
 
     /// Once it is ready.

@@ -115,6 +115,21 @@ TEST_F(Libmaia, EveryMemoryKeepsItsDataAndIsZeroWhenAllocatedAgain) {
     }
 }
 
+TEST_F(Libmaia, ScrubbingSparesTheNeighbours) {
+    ok(open());
+    const Bytes data = random_bytes(70144);
+    for (const uint64_t memory : {kHbm, uint64_t{MAIA_HOST_BASE}}) {
+        std::array<uint64_t, 3> buffers{};
+        for (uint64_t& buffer : buffers) {
+            buffer = allocate(memory, data.size());
+            write(buffer, data);
+        }
+        ok(maia_free(node, buffers[1]));
+        EXPECT_TRUE(read(buffers[0], data.size()) == data);
+        EXPECT_TRUE(read(buffers[2], data.size()) == data);
+    }
+}
+
 TEST_F(Libmaia, ACopyLongerThanEveryBufferOnItsWayArrivesWhole) {
     ok(open());
     const Bytes data = random_bytes((9 << 20) + 3);
@@ -242,7 +257,8 @@ TEST_F(Libmaia, ASemaphoreOverflowFailsTheJobHereOrOnAnotherXpu) {
     for (const maia_unit_t owner : {kTile, maia_device_unit(1)}) {
         maia_descriptor one_more = signalling(maia_handle(owner, 9));
         one_more.tag = 2;
-        const maia_job_t job = submit(kTile, {signalling(maia_handle(owner, 9), UINT32_MAX), one_more});
+        const maia_job_t job =
+            submit(kTile, {signalling(maia_handle(owner, 9), UINT32_MAX), one_more});
         EXPECT_EQ(wait(job), MAIA_ERROR_FAILED);
         EXPECT_EQ(fault.error, MAIA_QUEUE_ERROR_POST);
         EXPECT_EQ(fault.tag, 2);
@@ -287,7 +303,8 @@ TEST_F(Libmaia, PollingWithNoTimeToWaitStillSeesTheJobEnd) {
 }
 
 TEST_F(Libmaia, ASlowCopyIsNotADeadlock) {
-    ok(open(std::string(kSmallNode) + " --set tile.dma.bandwidth=100MB/s --set deadlock_after=100us"));
+    ok(open(std::string(kSmallNode) +
+            " --set tile.dma.bandwidth=100MB/s --set deadlock_after=100us"));
     const uint64_t buffer = allocate(kHbm, 200'000);
     ok(wait(submit(kTile, {maia_fill_descriptor(buffer, 1, 200'000)})));
 }

@@ -113,7 +113,8 @@ def test_a_segment_that_contradicts_the_image_is_refused(boot, image, changes):
     [(DCP, "xpu0.dcp"), (CCP, "xpu0.cluster0.ccp"), (TCP, "xpu0.cluster0.tile0.tcp")],
 )
 @pytest.mark.parametrize(
-    "changes", [{"core": 1000}, {"address": 0x2_0000}, {"memory_size": 0xFFFF_FFFF}, {"entry": RAM - 2}]
+    "changes",
+    [{"core": 1000}, {"address": 0x2_0000}, {"memory_size": 0xFFFF_FFFF}, {"entry": RAM - 2}],
 )
 def test_a_program_that_is_missing_or_outside_its_ram_is_named(boot, image, role, core, changes):
     stderr = boot(with_segments_changed(image, role, **changes)).stderr

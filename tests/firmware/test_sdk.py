@@ -97,7 +97,7 @@ def test_standard_input_is_the_console(maia_vp, tmp_path):
 
 def test_a_barrier_releases_each_party_once_all_have_arrived(maia_vp, tmp_path):
     source = r"""
-        static uint32_t count(unsigned n) { return maia_semaphore_count(maia_handle(maia_self(), n)); }
+        #define count(n) maia_semaphore_count(maia_handle(maia_self(), n))
         int main(void) {
             maia_barrier_set(maia_self(), 3, 10, 20, 2);
             for (int i = 0; i < 2; ++i) {
@@ -130,7 +130,9 @@ def test_each_header_stands_alone():
 @pytest.mark.parametrize("role", CORES)
 def test_the_devicetree_has_the_ram_that_the_core_finds(maia_vp, tmp_path, role):
     source = 'int main(void) { printf("ram %lx.\\n", maia_self_ram_size()); maia_halt(); }'
-    reg = subprocess.check_output(["fdtget", "-tx", SDK / f"{role}.dtb", "/memory", "reg"], text=True)
+    reg = subprocess.check_output(
+        ["fdtget", "-tx", SDK / f"{role}.dtb", "/memory", "reg"], text=True
+    )
     assert reg.split()[:3] == ["0", "80000000", "0"]
     elf = build_firmware(tmp_path, role, source)
     line = rf"ram {reg.split()[3]}\."
@@ -160,7 +162,9 @@ def test_the_example_application_relays_data_through_all_xpus(relay):
 
 
 def test_an_application_is_told_of_firmware_that_takes_no_commands(relay, tmp_path):
-    elf = build_firmware(tmp_path, "dcp", "int main(void) { maia_host_report_ready(1, 0); maia_halt(); }")
+    elf = build_firmware(
+        tmp_path, "dcp", "int main(void) { maia_host_report_ready(1, 0); maia_halt(); }"
+    )
     done = relay(f"--firmware 'dcp={elf}'")
     assert "relay: unsupported firmware: the firmware of xpu0 takes no commands" in done.stderr
 

@@ -86,7 +86,10 @@ def test_a_booted_node_feeds_its_watchdog_for_a_second(maia_vp):
     [
         ("pll.lock_time", "while starting the clocks: the PLL did not lock"),
         ("die_link.training_time", "a die-to-die link did not train (xpu0.mem0)"),
-        ("hbm.initialisation_time", "while starting the HBM: an HBM stack did not start (xpu0.mem0)"),
+        (
+            "hbm.initialisation_time",
+            "while starting the HBM: an HBM stack did not start (xpu0.mem0)",
+        ),
         ("nic.port.training_time", "a network port did not come up (xpu0.io1)"),
     ],
 )
@@ -95,8 +98,12 @@ def test_hardware_that_takes_too_long_fails_the_boot(maia_vp, key, words):
 
 
 def test_only_the_cores_named_run_a_replaced_image(maia_vp, replaced):
-    run = maia_vp("boot", *replaced("xpu*.cluster2.tile5.tcp", f'puts("mine"); {SERVE}'),
-                  "--console", "xpu*.*.*.tcp=stdio")
+    run = maia_vp(
+        "boot",
+        *replaced("xpu*.cluster2.tile5.tcp", f'puts("mine"); {SERVE}'),
+        "--console",
+        "xpu*.*.*.tcp=stdio",
+    )
     speakers = sorted(re.findall(r"(xpu\S+\.tcp)\b.*mine", run.stdout))
     assert speakers == [f"xpu{xpu}.cluster2.tile5.tcp" for xpu in range(4)]
 
@@ -131,8 +138,8 @@ def test_memory_beyond_a_segments_file_size_is_zeroed_over_old_contents(maia_vp,
 
 def test_skipping_hbm_training_names_core_line_register_and_step(maia_vp, replaced):
     body = """
-        maia_pll_enable(); maia_sleep_us(100);
-        maia_device_clock_clusters(0xf); maia_die_link_enable(maia_memory_link(2)); maia_sleep_us(100);
+        maia_pll_enable(); maia_sleep_us(100); maia_device_clock_clusters(0xf);
+        maia_die_link_enable(maia_memory_link(2)); maia_sleep_us(100);
         const uint64_t stack = maia_hbm_stack(2, 1);
         maia_hbm_power(stack); maia_sleep_us(MAIA_HBM_RESET_US);
         maia_hbm_release_reset(stack); maia_sleep_us(MAIA_HBM_SETTLE_US);
@@ -145,11 +152,13 @@ def test_skipping_hbm_training_names_core_line_register_and_step(maia_vp, replac
 
 def test_using_hbm_that_was_never_started_names_the_line(maia_vp, replaced):
     body = """
-        maia_pll_enable(); maia_sleep_us(100);
-        maia_device_clock_clusters(1); maia_die_link_enable(maia_memory_link(0)); maia_sleep_us(100);
+        maia_pll_enable(); maia_sleep_us(100); maia_device_clock_clusters(1);
+        maia_die_link_enable(maia_memory_link(0)); maia_sleep_us(100);
         maia_write64(maia_hbm_base(0, 0), 1);"""
     stderr = maia_vp("boot", *ONE_XPU, *replaced("dcp", body), status=1).stderr
-    assert re.search(r"xpu0\.dcp at dcp\.c:4 \(main\): wrote HBM before xpu0\.mem0\.stack0 was trained", stderr)
+    assert re.search(
+        r"xpu0\.dcp at dcp\.c:4 \(main\): wrote HBM before xpu0\.mem0\.stack0 was trained", stderr
+    )
 
 
 @pytest.mark.parametrize("core", ["xpu1.dcp", "xpu1.cluster2.ccp", TILE])
@@ -198,7 +207,9 @@ def test_a_watchdog_reset_in_mid_boot_is_reported_once(maia_vp, replaced):
 
 
 def test_the_watchdogs_bark_shows_where_firmware_hangs(maia_vp, replaced):
-    hung = replaced("dcp", "maia_watchdog_start(500); maia_trap_on(MAIA_IRQ_WATCHDOG);\nfor (;;) {}")
+    hung = replaced(
+        "dcp", "maia_watchdog_start(500); maia_trap_on(MAIA_IRQ_WATCHDOG);\nfor (;;) {}"
+    )
     stderr = maia_vp("boot", *ONE_XPU, *hung, status=1).stderr
     assert "firmware stopped feeding the watchdog (xpu0.dcp)" in stderr
     assert "external interrupt at dcp.c:2 (main)" in stderr
@@ -220,7 +231,9 @@ def test_ready_without_an_interrupt_is_explained(maia_vp, replaced):
     ("version", "words"),
     [(0, "takes no commands"), (9, "speaks another protocol"), (1, "HEARTBEAT stands still")],
 )
-def test_a_program_needs_firmware_that_serves_the_rings(maia_vp, replaced, tmp_path, version, words):
+def test_a_program_needs_firmware_that_serves_the_rings(
+    maia_vp, replaced, tmp_path, version, words
+):
     (tmp_path / "program.yaml").write_text(PROGRAM)
     deaf = replaced("dcp", f"maia_host_report_ready(1, {version}); maia_halt();")
     assert words in maia_vp("run", "program.yaml", *ONE_XPU, *deaf, status=1).stderr
@@ -252,3 +265,7 @@ def test_a_program_too_large_for_its_role_is_bad_input_until_the_ram_grows(maia_
     options = ("boot", *ONE_XPU, "--firmware", f"tcp={elf}")
     assert "tcp.ram.size" in maia_vp(*options, status=2).stderr
     maia_vp(*options, "--set", "tcp.ram.size=512KiB")
+
+
+def test_serve_is_refused_without_an_application(maia_vp):
+    assert "this command is for libmaia" in maia_vp("serve", status=2).stderr

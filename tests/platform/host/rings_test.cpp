@@ -72,7 +72,8 @@ protected:
 
     std::vector<maia_completion> collect() {
         let_pass(1ms);
-        std::vector<maia_completion> all(device->read(MAIA_HOST_INTERFACE__COMPLETION_TAIL) - received);
+        std::vector<maia_completion> all(device->read(MAIA_HOST_INTERFACE__COMPLETION_TAIL) -
+                                         received);
         for (maia_completion& completion : all) {
             root.memory().read(completions + received++ % entries * sizeof completion,
                                writable_bytes_of(completion));
@@ -127,10 +128,10 @@ TEST_F(Rings, BadCommandsGetErrorCompletions) {
         EXPECT_EQ(run(command).status, MAIA_COMPLETION_BAD_COMMAND) << "command " << sent;
     }
     for (const Handle queue :
-         {0U, UINT32_MAX, maia_dma_queue(maia_io_unit(0, 0)), maia_dma_queue(maia_cluster_unit(0, 2)),
-          maia_dma_queue(maia_tile_unit(1, 0, 0)), maia_dma_queue(maia_tile_unit(0, 0, 12)),
-          maia_handle(maia_device_unit(0), 1), maia_handle(maia_cluster_unit(0, 0), 1),
-          maia_handle(kTile, 1)}) {
+         {0U, UINT32_MAX, maia_dma_queue(maia_io_unit(0, 0)),
+          maia_dma_queue(maia_cluster_unit(0, 2)), maia_dma_queue(maia_tile_unit(1, 0, 0)),
+          maia_dma_queue(maia_tile_unit(0, 0, 12)), maia_handle(maia_device_unit(0), 1),
+          maia_handle(maia_cluster_unit(0, 0), 1), maia_handle(kTile, 1)}) {
         EXPECT_EQ(run(submit(queue)).status, MAIA_COMPLETION_NO_QUEUE) << std::hex << queue;
     }
     EXPECT_EQ(run(submit(maia_dma_queue(kTile))).status, MAIA_COMPLETION_DONE);
@@ -179,7 +180,8 @@ TEST_F(Rings, NoCompletionIsLostWhenTheHostFallsBehind) {
         for (unsigned burst = 0; burst < 3; ++burst) {
             const uint32_t head = device->read(MAIA_HOST_INTERFACE__COMMAND_HEAD);
             while (sent < kCommands && sent - head < entries) {
-                send(submit(maia_dma_queue(maia_tile_unit(0, 0, sent < kCommands / 2 ? 0 : sent % 12))));
+                send(submit(
+                    maia_dma_queue(maia_tile_unit(0, 0, sent < kCommands / 2 ? 0 : sent % 12))));
             }
             let_pass(2ms);
         }
@@ -204,7 +206,8 @@ TEST_F(Rings, AResetKeepsTheCrashLogAndTheXpuBootsAndServesAgain) {
     open_rings(4);
     run(submit(maia_dma_queue(kTile)));
     // Zeros are illegal instructions, which the tile meets at its next job.
-    const Address code = ElfFile(firmware.elf_files(kTile).at(0)).symbol("maia_jobs_accept").value();
+    const Address code =
+        ElfFile(firmware.elf_files(kTile).at(0)).symbol("maia_jobs_accept").value();
     run({.opcode = MAIA_COMMAND_FILL, .fill = {0, maia_unit_base(kTile) + code, 4}});
     send(submit(maia_dma_queue(kTile)));
     let_pass(1ms);

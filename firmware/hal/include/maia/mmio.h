@@ -11,59 +11,59 @@
 #include <stdint.h>
 
 /* Inlined even without optimisation, so that a fault is reported at the caller's line. */
-#define MAIA_ACCESSOR static inline __attribute__((always_inline, artificial))
+#define MAIA_INLINE static inline __attribute__((always_inline, artificial))
 
 /* Orders every access before it with every one after it. */
-MAIA_ACCESSOR void maia_fence(void) {
+MAIA_INLINE void maia_fence(void) {
     __asm__ volatile("fence" ::: "memory");
 }
 
-MAIA_ACCESSOR void maia_fence_before_write(void) {
+MAIA_INLINE void maia_fence_before_write(void) {
     __asm__ volatile("fence iorw, ow" ::: "memory");
 }
 
-MAIA_ACCESSOR void maia_fence_after_read(void) {
+MAIA_INLINE void maia_fence_after_read(void) {
     __asm__ volatile("fence ir, ir" ::: "memory");
 }
 
-MAIA_ACCESSOR uint8_t maia_read8(uint64_t address) {
+MAIA_INLINE uint8_t maia_read8(uint64_t address) {
     const uint8_t value = *(volatile uint8_t*)address;
     maia_fence_after_read();
     return value;
 }
 
-MAIA_ACCESSOR uint32_t maia_read32(uint64_t address) {
+MAIA_INLINE uint32_t maia_read32(uint64_t address) {
     const uint32_t value = *(volatile uint32_t*)address;
     maia_fence_after_read();
     return value;
 }
 
-MAIA_ACCESSOR uint64_t maia_read64(uint64_t address) {
+MAIA_INLINE uint64_t maia_read64(uint64_t address) {
     const uint64_t value = *(volatile uint64_t*)address;
     maia_fence_after_read();
     return value;
 }
 
-MAIA_ACCESSOR void maia_write8(uint64_t address, uint8_t value) {
+MAIA_INLINE void maia_write8(uint64_t address, uint8_t value) {
     maia_fence_before_write();
     *(volatile uint8_t*)address = value;
 }
 
-MAIA_ACCESSOR void maia_write32(uint64_t address, uint32_t value) {
+MAIA_INLINE void maia_write32(uint64_t address, uint32_t value) {
     maia_fence_before_write();
     *(volatile uint32_t*)address = value;
 }
 
-MAIA_ACCESSOR void maia_write64(uint64_t address, uint64_t value) {
+MAIA_INLINE void maia_write64(uint64_t address, uint64_t value) {
     maia_fence_before_write();
     *(volatile uint64_t*)address = value;
 }
 
-MAIA_ACCESSOR void maia_set_bits32(uint64_t address, uint32_t bits) {
+MAIA_INLINE void maia_set_bits32(uint64_t address, uint32_t bits) {
     maia_write32(address, maia_read32(address) | bits);
 }
 
-MAIA_ACCESSOR void maia_clear_bits32(uint64_t address, uint32_t bits) {
+MAIA_INLINE void maia_clear_bits32(uint64_t address, uint32_t bits) {
     maia_write32(address, maia_read32(address) & ~bits);
 }
 

@@ -24,7 +24,8 @@ int main(void) {
 
     struct maia_node* node;
     check(maia_open(&node));
-    const unsigned count = maia_device_count(node) < MAX_DEVICES ? maia_device_count(node) : MAX_DEVICES;
+    const unsigned count =
+        maia_device_count(node) < MAX_DEVICES ? maia_device_count(node) : MAX_DEVICES;
 
     /* A buffer in each XPU's HBM, and a last one in host memory. */
     maia_unit_t units[MAX_DEVICES];
@@ -43,7 +44,8 @@ int main(void) {
     /* The last leg is submitted first: the semaphores alone put them in order. */
     maia_job_t jobs[MAX_DEVICES];
     for (unsigned device = count; device-- > 0;) {
-        struct maia_descriptor leg = maia_copy_descriptor(buffers[device + 1], buffers[device], BYTES);
+        struct maia_descriptor leg =
+            maia_copy_descriptor(buffers[device + 1], buffers[device], BYTES);
         if (device > 0) {
             maia_add_semaphore(leg.waits, maia_handle(units[device], ARRIVED), 1);
         }

@@ -21,34 +21,38 @@ static inline uint64_t maia_hbm_stack(unsigned region, unsigned stack) {
            MAIA_HBM_CONTROLLER_OFFSET(stack);
 }
 
-static inline void maia_hbm_power(uint64_t stack) {
+MAIA_INLINE void maia_hbm_power(uint64_t stack) {
     maia_set_bits32(stack + MAIA_HBM_CONTROLLER__CONTROL, MAIA_HBM_CONTROLLER__CONTROL__POWER_bm);
 }
 
 /* MAIA_HBM_RESET_US later. */
-static inline void maia_hbm_release_reset(uint64_t stack) {
-    maia_set_bits32(stack + MAIA_HBM_CONTROLLER__CONTROL, MAIA_HBM_CONTROLLER__CONTROL__RELEASE_RESET_bm);
+MAIA_INLINE void maia_hbm_release_reset(uint64_t stack) {
+    maia_set_bits32(stack + MAIA_HBM_CONTROLLER__CONTROL,
+                    MAIA_HBM_CONTROLLER__CONTROL__RELEASE_RESET_bm);
 }
 
 /* MAIA_HBM_SETTLE_US later. */
-static inline void maia_hbm_train(uint64_t stack) {
+MAIA_INLINE void maia_hbm_train(uint64_t stack) {
     maia_set_bits32(stack + MAIA_HBM_CONTROLLER__CONTROL, MAIA_HBM_CONTROLLER__CONTROL__TRAIN_bm);
 }
 
-static inline bool maia_hbm_is_trained(uint64_t stack) {
-    return maia_read32(stack + MAIA_HBM_CONTROLLER__STATUS) & MAIA_HBM_CONTROLLER__STATUS__TRAINED_bm;
+MAIA_INLINE bool maia_hbm_is_trained(uint64_t stack) {
+    return maia_read32(stack + MAIA_HBM_CONTROLLER__STATUS) &
+           MAIA_HBM_CONTROLLER__STATUS__TRAINED_bm;
 }
 
 /* Clears the contents. */
-static inline void maia_hbm_initialise(uint64_t stack) {
-    maia_set_bits32(stack + MAIA_HBM_CONTROLLER__CONTROL, MAIA_HBM_CONTROLLER__CONTROL__INITIALISE_bm);
+MAIA_INLINE void maia_hbm_initialise(uint64_t stack) {
+    maia_set_bits32(stack + MAIA_HBM_CONTROLLER__CONTROL,
+                    MAIA_HBM_CONTROLLER__CONTROL__INITIALISE_bm);
 }
 
-static inline bool maia_hbm_is_initialised(uint64_t stack) {
-    return maia_read32(stack + MAIA_HBM_CONTROLLER__STATUS) & MAIA_HBM_CONTROLLER__STATUS__INITIALISED_bm;
+MAIA_INLINE bool maia_hbm_is_initialised(uint64_t stack) {
+    return maia_read32(stack + MAIA_HBM_CONTROLLER__STATUS) &
+           MAIA_HBM_CONTROLLER__STATUS__INITIALISED_bm;
 }
 
-static inline void maia_hbm_enable(uint64_t stack) {
+MAIA_INLINE void maia_hbm_enable(uint64_t stack) {
     maia_set_bits32(stack + MAIA_HBM_CONTROLLER__CONTROL, MAIA_HBM_CONTROLLER__CONTROL__ENABLE_bm);
 }
 

@@ -22,7 +22,8 @@ bool maia_run_descriptor(struct maia_queue* dma, const struct maia_descriptor* d
  * Loads the unit's own program, or else that of its role, and returns the entry point.
  * Fails the boot if there is none, or if it does not fit.
  */
-uint64_t maia_load_program(struct maia_queue* dma, const struct maia_image* image, maia_unit_t unit);
+uint64_t maia_load_program(struct maia_queue* dma, const struct maia_image* image,
+                           maia_unit_t unit);
 
 /* Readies the unit's mailbox, loads its program and starts it. `tiles` is for a CCP. */
 void maia_start_processor(struct maia_queue* dma, const struct maia_image* image, maia_unit_t unit,

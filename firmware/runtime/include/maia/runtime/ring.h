@@ -15,8 +15,8 @@ struct maia_bell {
 };
 
 struct maia_ring {
-    uint64_t entries;       /* all three are global addresses */
-    uint64_t own_counter;   /* the tail for the writer, the head for the reader */
+    uint64_t entries;     /* all three are global addresses */
+    uint64_t own_counter; /* the tail for the writer, the head for the reader */
     uint64_t other_counter;
     struct maia_bell bell;
     uint32_t length; /* a power of two */
