@@ -112,6 +112,7 @@ void Firmware::choose(const PlatformConfig& config, const std::string& choice) {
 
 std::vector<uint8_t> Firmware::pack(const PlatformConfig& config, unsigned xpu) const {
     std::vector<ImageEntry> entries;
+    entries.reserve(by_role_.size() + by_core_.size());
     for (const auto& [role, program] : by_role_) {
         entries.push_back({role, MAIA_IMAGE_ANY_CORE, program.get()});
     }

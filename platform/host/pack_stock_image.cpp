@@ -18,10 +18,11 @@ int main(int argc, char** argv) try {
     };
     const std::array programs{read(MAIA_LEVEL_DEVICE), read(MAIA_LEVEL_CLUSTER),
                               read(MAIA_LEVEL_TILE)};
-    std::vector<maia::ImageEntry> entries;
-    for (const maia::FirmwareProgram& program : programs) {
-        entries.push_back({static_cast<maia_level>(entries.size()), MAIA_IMAGE_ANY_CORE, &program});
-    }
+    const auto entry = [&](maia_level role) {
+        return maia::ImageEntry{role, MAIA_IMAGE_ANY_CORE, &programs[role]};
+    };
+    const std::array entries{entry(MAIA_LEVEL_DEVICE), entry(MAIA_LEVEL_CLUSTER),
+                             entry(MAIA_LEVEL_TILE)};
     const std::vector<uint8_t> image = maia::pack_image(entries);
 
     maia::OutputFile output(arguments.at(programs.size()), {});
