@@ -25,12 +25,19 @@ Place place_of(const Place& source, const YAML::Mark& mark) {
     place.fail(fmt::format("lists and maps nest deeper than the limit of {}", kMaxYamlDepth));
 }
 
-/// What yaml-cpp lets by or explains badly: the wrong kind of space, and a flood of opening
-/// brackets, all of which it buffers before it reports the first. Brackets in quotes are counted
-/// too, so the exact limit on nesting is left to the builder.
+[[noreturn]] void fail_too_large(const Place& place) {
+    place.fail(
+        fmt::format("with aliases expanded, the file is past the limit of {} values or {} of text",
+                    kMaxYamlNodes, format_quantity(kMaxYamlBytes, Quantity::kSize)));
+}
+
+/// A quick pass for what yaml-cpp lets by or is slow to reach: the wrong kind of space, and floods
+/// of brackets or values, all of which it may buffer before it reports the first. Quotes are not
+/// understood here, so the exact limits are left to the builder.
 void check_layout(std::string_view text, const Place& source) {
     constexpr unsigned kFlood = 32 * kMaxYamlDepth;
     unsigned open_brackets = 0;
+    uint64_t values = 0;
     for (unsigned number = 1; !text.empty(); ++number) {
         std::string_view line = text.substr(0, text.find('\n'));
         text.remove_prefix(std::min(line.size() + 1, text.size()));
@@ -47,12 +54,20 @@ void check_layout(std::string_view text, const Place& source) {
             (at == indent || line[at - 1] == ':' || line[at - 1] == '-')) {
             source.at(number, at + 1).fail("a no-break space, where YAML needs an ordinary one");
         }
+        values += std::max<uint64_t>(std::ranges::count(line, ','), 1);
+        if (values > kMaxYamlNodes) {
+            fail_too_large(source.at(number, indent + 1));
+        }
         for (size_t column = 0; column < line.size(); ++column) {
             const char c = line[column];
-            if ((c == '[' || c == '{') && ++open_brackets > kFlood) {
+            if (c == '[' || c == '{') {
+                ++open_brackets;
+            } else if ((c == ']' || c == '}') && open_brackets > 0) {
+                --open_brackets;
+            }
+            if (open_brackets > kFlood) {
                 fail_too_deep(source.at(number, column + 1));
             }
-            open_brackets -= (c == ']' || c == '}') && open_brackets > 0 ? 1 : 0;
         }
     }
 }
@@ -204,9 +219,7 @@ private:
         total_.nodes += size.nodes;
         total_.bytes += size.bytes;
         if (total_.nodes > kMaxYamlNodes || total_.bytes > kMaxYamlBytes) {
-            place.fail(fmt::format(
-                "with aliases expanded, the file is past the limit of {} values or {} of text",
-                kMaxYamlNodes, format_quantity(kMaxYamlBytes, Quantity::kSize)));
+            fail_too_large(place);
         }
     }
 

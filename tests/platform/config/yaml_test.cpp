@@ -81,6 +81,11 @@ TEST(Yaml, LimitsNesting) {
                 HasSubstr("limit of 32"));
 }
 
+TEST(Yaml, LimitsTheNumberOfValuesBeforeParsingThem) {
+    EXPECT_THAT(refusal("a: [" + std::string(kMaxYamlNodes + 1, ',')),
+                HasSubstr("limit of 10000000 values"));
+}
+
 TEST(Yaml, LimitsAliasExpansion) {
     std::string text = "n0: &n0 x\n";
     for (int level = 1; level < 20; ++level) {
