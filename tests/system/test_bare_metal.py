@@ -1,4 +1,4 @@
-"""`maia-vp run FILE.elf`: how a program starts, prints and ends, and what is said when it cannot."""
+"""`maia-vp run FILE.elf`: how a program starts, prints and ends, and how a fault is told."""
 
 import json
 import re
