@@ -30,7 +30,8 @@ def build_elf(
     path = folder / name
     path.write_text(source)
     elf = path.with_suffix(".elf")
-    start = [RUNTIME / "start.S"] if path.suffix == ".c" else []
+    # picolibc is there only for its headers, which the generated ones include.
+    start = ["--specs=picolibc.specs", RUNTIME / "start.S"] if path.suffix == ".c" else []
     script = ["-T", linker_script] if linker_script else []
     subprocess.run([COMPILER, *FLAGS, *script, *flags, *start, path, "-o", elf], check=True)
     return elf
