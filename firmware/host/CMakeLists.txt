@@ -21,3 +21,7 @@ target_compile_definitions(libmaia PRIVATE _GNU_SOURCE)
 target_link_libraries(libmaia PUBLIC libmaia_interface)
 set_target_properties(libmaia PROPERTIES OUTPUT_NAME maia SOVERSION 1 C_VISIBILITY_PRESET hidden)
 add_dependencies(libmaia libmaia_headers)
+
+# Users build the example with its Makefile. This gives linters and editors its compile command.
+add_library(libmaia_example OBJECT EXCLUDE_FROM_ALL examples/relay/relay.c)
+target_link_libraries(libmaia_example PRIVATE libmaia_interface)
