@@ -25,3 +25,6 @@ add_dependencies(libmaia libmaia_headers)
 # Users build the example with its Makefile. This gives linters and editors its compile command.
 add_library(libmaia_example OBJECT EXCLUDE_FROM_ALL examples/relay/relay.c)
 target_link_libraries(libmaia_example PRIVATE libmaia_interface)
+
+# The linter reads C a file at a time.
+set_target_properties(libmaia libmaia_example PROPERTIES UNITY_BUILD OFF)
