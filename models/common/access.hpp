@@ -8,6 +8,7 @@
 #include <span>
 #include <string_view>
 #include <tlm>
+#include <vector>
 
 #include "models/common/address.hpp"
 #include "models/common/initiator.hpp"
@@ -19,11 +20,17 @@ using Payload = tlm::tlm_generic_payload;
 using InitiatorSocket = tlm::tlm_initiator_socket<>;
 using TargetSocket = tlm::tlm_target_socket<>;
 
+class Channel;
+
 /// An amount of data that is about to move.
 struct Burst {
     Direction direction = Direction::kRead;
     uint64_t bytes = 0;
     uint64_t runs = 1;  ///< How many separate stretches of addresses it touches.
+
+    /// The bursts of one multicast share a list of the channels that their data has crossed, so
+    /// that it crosses each only once.
+    std::vector<const Channel*>* crossed = nullptr;
 };
 
 struct Access : tlm::tlm_extension<Access> {

@@ -43,7 +43,8 @@ BusMaster::Reservation BusMaster::reserve(Address address, const Burst& burst) {
     // Whether the data can be moved is for the data to find out: a target may refuse all ignore
     // commands.
     announce(Access::Kind::kReserve, address, latency);
-    return {access.drained, latency};
+    access.burst.crossed = nullptr;
+    return {access.drained, latency, transaction_.payload.is_dmi_allowed()};
 }
 
 Response BusMaster::credit(Address address) {
@@ -70,6 +71,19 @@ Response BusMaster::fence(Address address) {
     transaction_.access.burst = {Direction::kWrite};
     Time delay{};
     return announce(Access::Kind::kFence, address, delay);
+}
+
+std::span<uint8_t> BusMaster::direct(Address address, Direction direction) {
+    if (options().dmi && find(address, 1, direction) == nullptr &&
+        initiator.reach.allows(address, 1)) {
+        transaction_.payload.set_command(direction == Direction::kRead ? tlm::TLM_READ_COMMAND
+                                                                       : tlm::TLM_WRITE_COMMAND);
+        transaction_.access.kind = Access::Kind::kLand;
+        fetch_window(address);
+    }
+    const Window* window = find(address, 1, direction);
+    return window != nullptr ? std::span(window->at(address), window->range.last - address + 1)
+                             : std::span<uint8_t>();
 }
 
 bool BusMaster::debug_read(Address address, std::span<uint8_t> data) {

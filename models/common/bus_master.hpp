@@ -37,6 +37,7 @@ public:
     struct Reservation {
         Time drained;  ///< When the path can take more.
         Time latency;  ///< How long after that the data arrives.
+        bool offers_dmi = false;
     };
 
     tlm_utils::simple_initiator_socket<BusMaster> socket;
@@ -114,6 +115,11 @@ public:
         const bool permitted = direction == Direction::kRead || window.writable;
         return permitted && window.range.contains(address, size) ? &window : nullptr;
     }
+
+    /// The host memory from `address` to the end of its grant, which is asked for if need be. It is
+    /// empty where there is none, and valid until the next access or yield. Ask only a target that
+    /// has offered DMI.
+    std::span<uint8_t> direct(Address address, Direction direction);
 
     /// They take no time, have no side effects and ignore reach. True if every byte moved.
     bool debug_read(Address address, std::span<uint8_t> data);

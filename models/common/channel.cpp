@@ -6,6 +6,21 @@
 
 namespace maia {
 
+namespace {
+
+bool crosses_anew(const Burst& burst, const Channel* channel) {
+    if (burst.crossed == nullptr) {
+        return true;
+    }
+    if (std::ranges::count(*burst.crossed, channel) != 0) {
+        return false;
+    }
+    burst.crossed->push_back(channel);
+    return true;
+}
+
+}  // namespace
+
 Time Channel::occupy(Time earliest, uint64_t bytes) {
     const Time start = std::max(earliest, busy_until_);
     busy_until_ = saturating_add(start, timing_.bandwidth.time_for(bytes));
@@ -23,7 +38,9 @@ void Channel::carry(Payload& payload, sc_core::sc_time& delay) {
     } else if (access->kind == Access::Kind::kReserve) {
         // All resources on the path are taken from now on, not one after another. Data flows
         // through them together, and no turn is ever booked beyond a gap that others could use.
-        access->drained = std::max(access->drained, occupy(now(), access->burst.bytes));
+        if (crosses_anew(access->burst, this)) {
+            access->drained = std::max(access->drained, occupy(now(), access->burst.bytes));
+        }
         delay += to_sc(timing_.latency);
     }
 }

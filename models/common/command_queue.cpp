@@ -6,6 +6,7 @@
 #include <bit>
 #include <span>
 
+#include "models/common/descriptor.hpp"
 #include "models/common/probe.hpp"
 
 namespace maia {
@@ -33,17 +34,6 @@ Address take_register(Handle semaphore) {
 
 Address add_register(Handle semaphore) {
     return synchronizer_of(semaphore) + MAIA_SYNC__ADD(maia_handle_number(semaphore));
-}
-
-template <class T, size_t N>
-bool all_zero(const T (&values)[N]) {
-    return std::ranges::all_of(values, [](T value) { return value == 0; });
-}
-
-bool reserved_fields_are_zero(const maia_descriptor& descriptor) {
-    return (descriptor.flags & ~MAIA_DESCRIPTOR__FLAGS__INTERRUPT_bm) == 0 &&
-           all_zero(descriptor.reserved_02) && all_zero(descriptor.reserved_0c) &&
-           all_zero(descriptor.reserved_40) && all_zero(descriptor.reserved);
 }
 
 uint64_t chain_length(const maia_descriptor& chain) {

@@ -35,13 +35,15 @@ struct QueueHalted {
     Address address;
 };
 
-/// A chunk has taken effect. The addresses are the operands' first; a fill has the source 0.
+/// A chunk has taken effect at one destination. The addresses are the operands' first; a fill has
+/// the source 0. A multicast's read is counted with its first destination.
 struct BytesMoved {
     Time time;
     const Initiator& queue;
     Address source;
     Address destination;
-    uint64_t bytes;
+    uint64_t bytes_read;
+    uint64_t bytes_written;
 };
 
 }  // namespace maia

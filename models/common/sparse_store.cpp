@@ -49,6 +49,11 @@ private:
         if (start == MAP_FAILED) {
             return false;
         }
+        // Huge pages make bulk data faster. The first arena holds the many pages that a boot barely
+        // touches, which they would make resident.
+        if (taken_ != 0) {
+            madvise(start, kArenaSize, MADV_HUGEPAGE);
+        }
         arena_ = {static_cast<uint8_t*>(start), kArenaSize};
         return true;
     }

@@ -1,6 +1,8 @@
 #include "models/dma/dma_engine.hpp"
 
 #include <algorithm>
+#include <utility>
+#include <vector>
 
 #include "models/common/probe.hpp"
 
@@ -23,26 +25,18 @@ void DmaEngine::declare_state(State& state) {
 }
 
 void DmaEngine::Chunk::declare_state(State& state) {
-    state.field("offset", offset);
-    state.field("bytes", bytes);
+    state.field("first", stretch.first);
+    state.field("count", stretch.count);
+    state.field("indices", stretch.indices);
+    state.field("bytes_read", bytes_read);
+    state.field("bytes_written", bytes_written);
     state.field("position", position);
     state.field("finish", finish);
+    state.field("offers_dmi", offers_dmi);
 }
 
 std::optional<maia_queue_error> DmaEngine::check_operation() const {
-    const maia_descriptor& operation = descriptor();
-    const bool is_copy = operation.opcode == MAIA_OPCODE_COPY;
-    if (!is_copy && operation.opcode != MAIA_OPCODE_FILL) {
-        return MAIA_QUEUE_ERROR_OPCODE;
-    }
-    const auto bytes = operation_bytes(operation);
-    const auto fits = [&](const maia_operand& operand) {
-        return *bytes == 0 || StridedLayout(operation, operand).stays_in_its_area();
-    };
-    if (!bytes || !fits(operation.destination) || (is_copy && !fits(operation.source))) {
-        return MAIA_QUEUE_ERROR_OPERAND;
-    }
-    return std::nullopt;
+    return find_flaw(descriptor(), bus.initiator.unit);
 }
 
 void DmaEngine::begin_operation() {
@@ -51,21 +45,16 @@ void DmaEngine::begin_operation() {
 }
 
 CommandQueue::Progress DmaEngine::advance_operation() {
-    const maia_descriptor& operation = descriptor();
-    const uint64_t bytes = operation_bytes(operation).value_or(0);
-    if (bytes == 0) {
+    if (element_count(descriptor()) == 0) {
         return Done{};
     }
-    const Plan plan{bytes, operation.opcode == MAIA_OPCODE_COPY,
-                    StridedLayout(operation, operation.source),
-                    StridedLayout(operation, operation.destination)};
-
-    const Progress landing = land_due_chunks(plan);
+    const Transfer transfer(descriptor());
+    const Progress landing = land_due_chunks(transfer);
     if (std::holds_alternative<Fault>(landing)) {
         return landing;
     }
     const bool was_empty = in_flight_.empty();
-    const Progress issuing = issue_chunks(plan);
+    const Progress issuing = issue_chunks(transfer);
     if (std::holds_alternative<Fault>(issuing)) {
         return issuing;
     }
@@ -76,13 +65,13 @@ CommandQueue::Progress DmaEngine::advance_operation() {
     if (!in_flight_.empty()) {
         return Busy{std::min(until(issuing), was_empty ? in_flight_[0].finish : until(landing))};
     }
-    if (issued_ < bytes) {
+    if (issued_ < transfer.elements) {
         return issuing;
     }
     if (now() < land_at_) {
         return Busy{land_at_};
     }
-    const Address destination = operation.destination.address;
+    const Address destination = descriptor().destination.address;
     if (const Response response = is_remote(destination) ? bus.fence(destination) : Response::kOk;
         response != Response::kOk) {
         return setback(response, MAIA_QUEUE_ERROR_WRITE, destination);
@@ -91,124 +80,150 @@ CommandQueue::Progress DmaEngine::advance_operation() {
 }
 
 /// Done once no chunk is in flight.
-CommandQueue::Progress DmaEngine::land_due_chunks(const Plan& plan) {
+CommandQueue::Progress DmaEngine::land_due_chunks(const Transfer& transfer) {
+    const Address source = transfer.has_source ? transfer.descriptor.source.address : 0;
     while (!in_flight_.empty()) {
-        const Chunk chunk = in_flight_.front();
-        if (const Time due = std::max(chunk.finish, land_at_); now() < due) {
+        if (const Time due = std::max(in_flight_.front().finish, land_at_); now() < due) {
             return Busy{due};
         }
+        // A copy, since a target that waits may let a reset in.
+        const Chunk chunk = in_flight_.front();
+        const auto requested = is_remote(source) ? std::optional(chunk.position) : std::nullopt;
         Time delay{};
-        Progress progress = gather(plan, chunk, delay);
-        if (std::holds_alternative<Done>(progress)) {
-            progress = scatter(plan, chunk, delay);
+        const bool is_done = chunk.offers_dmi && reshaper_.copy_directly(transfer, chunk.stretch);
+        if (const auto mishap = is_done
+                                    ? std::nullopt
+                                    : reshaper_.move(transfer, chunk.stretch, requested, delay)) {
+            return setback(mishap->response, mishap->error, mishap->address);
         }
-        // A target that waits may have let a reset in.
-        if (!std::holds_alternative<Done>(progress) || in_flight_.empty()) {
-            return progress;
+        if (in_flight_.empty()) {
+            break;
         }
         in_flight_.pop_front();
         land_at_ = now() + delay;
-        emit(BytesMoved{now(), bus.initiator, plan.is_copy ? descriptor().source.address : 0,
-                        descriptor().destination.address, chunk.bytes});
+        uint64_t bytes_read = chunk.bytes_read;
+        for (const uint64_t displacement : transfer.displacements) {
+            emit(BytesMoved{now(), bus.initiator, source,
+                            transfer.descriptor.destination.address + displacement,
+                            std::exchange(bytes_read, 0), chunk.bytes_written});
+        }
     }
     return Done{};
 }
 
 /// Done once all chunks have been issued.
-CommandQueue::Progress DmaEngine::issue_chunks(const Plan& plan) {
-    while (issued_ < plan.bytes) {
+CommandQueue::Progress DmaEngine::issue_chunks(const Transfer& transfer) {
+    while (issued_ < transfer.elements) {
         if (in_flight_.size() == kMaxChunksInFlight) {
             return Busy{kNever};
         }
         if (now() < issue_at_) {
             return Busy{issue_at_};
         }
-        if (const Progress progress = issue_chunk(plan); !std::holds_alternative<Done>(progress)) {
+        if (const Progress progress = issue_chunk(transfer);
+            !std::holds_alternative<Done>(progress)) {
             return progress;
         }
     }
     return Done{};
 }
 
-CommandQueue::Progress DmaEngine::issue_chunk(const Plan& plan) {
-    const uint64_t bytes = std::min(kChunkBytes, plan.bytes - issued_);
-    const Address source = plan.is_copy ? plan.source.address_of(issued_) : 0;
-    const Address destination = plan.destination.address_of(issued_);
-    const auto may_go = [this](Address address) {
-        if (!bus.admit(address, 1)) {
-            return Response::kOutOfReach;
-        }
-        return is_remote(address) ? bus.credit(address) : Response::kOk;
-    };
-    if (const Response response = plan.is_copy ? may_go(source) : Response::kOk;
-        response != Response::kOk) {
-        return setback(response, MAIA_QUEUE_ERROR_READ, source);
+CommandQueue::Progress DmaEngine::issue_chunk(const Transfer& transfer) {
+    Progress progress = Done{};
+    const auto is_clear = [&progress] { return std::holds_alternative<Done>(progress); };
+    if (transfer.has_source) {
+        progress = ask_leave(transfer.descriptor.source.address, MAIA_QUEUE_ERROR_READ);
     }
-    if (const Response response = may_go(destination); response != Response::kOk) {
-        return setback(response, MAIA_QUEUE_ERROR_WRITE, destination);
+    for (size_t copy = 0; copy < transfer.displacements.size() && is_clear(); ++copy) {
+        progress = ask_leave(transfer.descriptor.destination.address + transfer.displacements[copy],
+                             MAIA_QUEUE_ERROR_WRITE);
     }
-
-    issue_at_ = datapath_.occupy(now(), bytes);
+    Chunk chunk{.stretch = {issued_, transfer.chunk_length(issued_)}, .position = requested_};
+    const Stretch& stretch = chunk.stretch;
     Time latency{};
-    const auto reserve = [&](const StridedLayout& layout, Address address, Direction direction) {
-        const uint64_t runs = layout.count_runs(issued_, bytes);
-        const auto reservation = bus.reserve(address, {direction, bytes, runs});
-        issue_at_ = std::max({issue_at_, reservation.drained, now() + clock_.cycles(runs)});
-        latency += reservation.latency;
-    };
-    if (plan.is_copy) {
-        reserve(plan.source, source, Direction::kRead);
+    if (transfer.indexed() != nullptr && is_clear()) {
+        progress = fetch_indices(transfer, chunk, latency);
     }
-    reserve(plan.destination, destination, Direction::kWrite);
-    in_flight_.push_back({issued_, bytes, requested_, saturating_add(issue_at_, latency)});
+    if (!is_clear()) {
+        return progress;
+    }
 
-    if (is_remote(source)) {
-        // A request that fails is reported when its bytes are collected.
-        plan.source.for_each_run(issued_, bytes, [this](Address at, uint64_t done, uint64_t size) {
-            return bus.request(at, size, requested_ + done) == Response::kOk;
-        });
-        requested_ += bytes;
+    const Footprint from = transfer.has_source ? transfer.source.footprint(stretch) : Footprint{};
+    const Footprint to = transfer.destination.footprint(stretch);
+    // The reshaper converts at line rate, so the wider end sets the pace.
+    issue_at_ = std::max(issue_at_, datapath_.occupy(now(), std::max(from.bytes, to.bytes)));
+    if (from.bytes != 0) {
+        latency += reserve(from.address, {Direction::kRead, from.bytes, from.runs}, chunk);
     }
-    issued_ += bytes;
+    latency += reserve_destinations(transfer, to, chunk);
+
+    if (is_remote(from.address)) {
+        // A request that fails is reported when its bytes are collected.
+        transfer.source.for_each_run(stretch, [this](const Run& run) {
+            const uint64_t at = std::exchange(requested_, requested_ + run.bytes);
+            return bus.request(run.address, run.bytes, at) == Response::kOk;
+        });
+        requested_ = chunk.position + from.bytes;
+    }
+    issued_ += stretch.count;
+    chunk.bytes_read = from.bytes;
+    chunk.bytes_written = to.bytes;
+    chunk.finish = saturating_add(issue_at_, latency);
+    in_flight_.push_back(std::move(chunk));
     return Done{};
 }
 
-CommandQueue::Progress DmaEngine::gather(const Plan& plan, const Chunk& chunk, Time& delay) {
-    staging_.resize(std::max<size_t>(staging_.size(), chunk.bytes));
-    const std::span<uint8_t> data = std::span(staging_).first(chunk.bytes);
-    if (!plan.is_copy) {
-        std::memcpy(data.data(), &descriptor().pattern, descriptor().element_size);
-        for (size_t filled = descriptor().element_size; filled < data.size(); filled *= 2) {
-            std::memcpy(&data[filled], data.data(), std::min(filled, data.size() - filled));
-        }
-        return Done{};
-    }
-    Address address = plan.source.address_of(chunk.offset);
-    Response response = Response::kOk;
-    if (is_remote(address)) {
-        response = bus.collect(address, data, chunk.position);
-    } else {
-        plan.source.for_each_run(chunk.offset, chunk.bytes,
-                                 [&](Address at, uint64_t done, uint64_t size) {
-                                     address = at;
-                                     response = bus.land_read(at, data.subspan(done, size), delay);
-                                     return response == Response::kOk;
-                                 });
-    }
-    return response == Response::kOk ? Done{} : setback(response, MAIA_QUEUE_ERROR_READ, address);
+/// Done if the address is within reach, and the transport has room if it is needed.
+CommandQueue::Progress DmaEngine::ask_leave(Address address, maia_queue_error error) {
+    const Response response = !bus.admit(address, 1) ? Response::kOutOfReach
+                              : is_remote(address)   ? bus.credit(address)
+                                                     : Response::kOk;
+    return response == Response::kOk ? Done{} : setback(response, error, address);
 }
 
-CommandQueue::Progress DmaEngine::scatter(const Plan& plan, const Chunk& chunk, Time& delay) {
-    const std::span<const uint8_t> data = staging_;
-    Address address = 0;
-    Response response = Response::kOk;
-    plan.destination.for_each_run(
-        chunk.offset, chunk.bytes, [&](Address at, uint64_t done, uint64_t size) {
-            address = at;
-            response = bus.land_write(at, data.subspan(done, size), delay);
-            return response == Response::kOk;
-        });
-    return response == Response::kOk ? Done{} : setback(response, MAIA_QUEUE_ERROR_WRITE, address);
+/// The indices are read as their chunk is issued, and its data sets out once they have come.
+CommandQueue::Progress DmaEngine::fetch_indices(const Transfer& transfer, Chunk& chunk,
+                                                Time& latency) {
+    const maia_descriptor& operation = transfer.descriptor;
+    if (is_remote(operation.index_address)) {
+        return Fault{MAIA_QUEUE_ERROR_REACH, operation.index_address};
+    }
+    if (const auto mishap = reshaper_.read_indices(transfer, chunk.stretch, latency)) {
+        return setback(mishap->response, mishap->error, mishap->address);
+    }
+    const uint64_t count = chunk.stretch.indices.size();
+    const uint64_t runs = operation.index_stride == sizeof(uint32_t) ? 1 : count;
+    latency +=
+        reserve(operation.index_address, {Direction::kRead, count * sizeof(uint32_t), runs}, chunk);
+    return Done{};
+}
+
+/// Holds the next chunk back until the burst has drained, and returns its latency.
+Time DmaEngine::reserve(Address address, const Burst& burst, Chunk& chunk) {
+    const auto reservation = bus.reserve(address, burst);
+    issue_at_ = std::max({issue_at_, reservation.drained, now() + clock_.cycles(burst.runs)});
+    chunk.offers_dmi &= reservation.offers_dmi;
+    return reservation.latency;
+}
+
+/// The copies of a multicast travel side by side. Returns the latency of the slowest.
+Time DmaEngine::reserve_destinations(const Transfer& transfer, const Footprint& footprint,
+                                     Chunk& chunk) {
+    // Sums differ from one destination to the next, so they cannot share their way.
+    std::vector<const Channel*> crossed;
+    auto* shared = transfer.displacements.size() > 1 && !transfer.adds ? &crossed : nullptr;
+    Time slowest{};
+    for (const uint64_t displacement : transfer.displacements) {
+        const Address address = footprint.address + displacement;
+        Time latency{};
+        if (transfer.adds) {
+            latency = reserve(address, {Direction::kRead, footprint.bytes, footprint.runs}, chunk);
+        }
+        latency +=
+            reserve(address, {Direction::kWrite, footprint.bytes, footprint.runs, shared}, chunk);
+        slowest = std::max(slowest, latency);
+    }
+    return slowest;
 }
 
 }  // namespace maia

@@ -1,59 +1,113 @@
 #include "models/dma/strided_layout.hpp"
 
-#include <bit>
 #include <iterator>
-#include <span>
 
 namespace maia {
 
-std::optional<uint64_t> operation_bytes(const maia_descriptor& descriptor) {
-    if (!std::has_single_bit(descriptor.element_size) ||
-        descriptor.element_size > sizeof descriptor.pattern) {
-        return std::nullopt;
+StridedLayout::StridedLayout(const maia_descriptor& descriptor, Direction end) {
+    const bool is_source = end == Direction::kRead;
+    const maia_operand& operand = is_source ? descriptor.source : descriptor.destination;
+    const DataType* type =
+        find_data_type(is_source ? descriptor.source_type : descriptor.destination_type);
+    address_ = operand.address;
+    row_.stride = type != nullptr ? type->scalar.size : descriptor.element_size;
+    if (type != nullptr && type->is_mx()) {
+        row_.stride = 1;
+        block_bytes_ = type->row_bytes(kBlockElements);
+        lane_ = is_source ? descriptor.source_lane : 0;
     }
-    __uint128_t bytes = descriptor.element_size;
-    for (const uint32_t count : descriptor.shape) {
-        // Held just past the limit, since a later axis may still be empty.
-        bytes = std::min<__uint128_t>(bytes * count, kMaxOperationBytes + 1);
-    }
-    return bytes <= kMaxOperationBytes ? std::optional<uint64_t>(bytes) : std::nullopt;
-}
 
-StridedLayout::StridedLayout(const maia_descriptor& descriptor, const maia_operand& operand)
-    : first_(operand.address), run_bytes_(descriptor.element_size) {
-    for (size_t axis = std::size(descriptor.shape); axis-- > 0;) {
-        const uint64_t count = descriptor.shape[axis];
-        const uint64_t stride = operand.stride[axis];
-        if (count == 1) {
+    const bool has_index =
+        descriptor.opcode == (is_source ? MAIA_OPCODE_GATHER : MAIA_OPCODE_SCATTER);
+    uint64_t inner_elements = 1;
+    for (size_t number = std::size(descriptor.shape); number-- > 0;) {
+        const uint64_t count = descriptor.shape[number];
+        Axis axis{count, operand.stride[number], 0, count};
+        if (is_source) {
+            axis.begin = descriptor.pad_before[number];
+            axis.end -= descriptor.pad_after[number];
+        }
+        if (has_index && number == descriptor.index_axis) {
+            const uint64_t limit = std::max(descriptor.index_limit, 1U);
+            indexed_ = {limit, axis.stride, 0, limit};
+            elements_an_index_ = inner_elements;
+            axis.stride = 0;
+        }
+        inner_elements *= count;
+        if (count == 1 && !axis.is_padded()) {
             continue;
         }
-        if (axis_count_ == 0 && stride == run_bytes_) {
-            run_bytes_ *= count;
+        if (axis_count_ == 0 && !row_.is_padded() && axis.stride == row_.count * row_.stride) {
+            row_ = {count * row_.count, row_.stride, axis.begin * row_.count,
+                    axis.end * row_.count};
         } else {
-            axes_[axis_count_++] = {count, stride};
+            axes_[axis_count_++] = axis;
         }
     }
 }
 
 bool StridedLayout::stays_in_its_area() const {
-    __int128_t lowest = first_;
-    __int128_t highest = __int128_t{first_} + run_bytes_ - 1;
-    for (const Axis& axis : axes_) {
-        const __int128_t span = __int128_t{static_cast<int64_t>(axis.stride)} * (axis.count - 1);
+    __int128_t lowest = lane_;
+    __int128_t highest = lane_;
+    for (const Axis& axis : {row_, indexed_, axes_[0], axes_[1], axes_[2], axes_[3]}) {
+        if (axis.begin == axis.end) {
+            return true;
+        }
+        const __int128_t span =
+            __int128_t{static_cast<int64_t>(axis.stride)} * (axis.end - axis.begin - 1);
         (span < 0 ? lowest : highest) += span;
     }
-    const Range area = area_around(first_);
-    return lowest >= area.first && highest <= area.last;
+    if (block_bytes_ == 0) {
+        highest += row_.stride - 1;
+    } else {
+        const auto block_of = [](__int128_t position) {
+            return (position - (position & (kBlockElements - 1))) / kBlockElements;
+        };
+        lowest = block_of(lowest) * block_bytes_;
+        highest = (block_of(highest) + 1) * block_bytes_ - 1;
+    }
+    const Range area = area_around(address_);
+    return address_ + lowest >= area.first && address_ + highest <= area.last;
 }
 
-Address StridedLayout::address_of(uint64_t offset) const {
-    Address address = first_ + offset % run_bytes_;
-    uint64_t run = offset / run_bytes_;
-    for (const Axis& axis : std::span(axes_).first(axis_count_)) {
-        address += run % axis.count * axis.stride;
-        run /= axis.count;
+uint64_t StridedLayout::bytes_an_element() const {
+    if (block_bytes_ == 0) {
+        return row_.stride;
     }
-    return address;
+    // At worst a run starts with a block's last element.
+    const uint64_t blocks = (row_.count + uint64_t{2} * (kBlockElements - 1)) / kBlockElements;
+    return (blocks * block_bytes_ + row_.count - 1) / row_.count;
+}
+
+Footprint StridedLayout::footprint(const Stretch& stretch) const {
+    const bool is_regular =
+        block_bytes_ == 0 && !row_.is_padded() && std::ranges::none_of(axes_, &Axis::is_padded);
+    Footprint footprint;
+    for_each_run(stretch, [&](const Run& run) {
+        if (footprint.runs++ == 0) {
+            footprint.address = run.address;
+        }
+        footprint.bytes += run.bytes;
+        return !is_regular;
+    });
+    if (is_regular) {
+        const uint64_t last = stretch.first + stretch.count - 1;
+        footprint.bytes = stretch.count * row_.stride;
+        footprint.runs = last / row_.count - stretch.first / row_.count + 1;
+    }
+    return footprint;
+}
+
+bool StridedLayout::locate_outer(uint64_t number, uint64_t& position) const {
+    for (unsigned index = 1; index < axis_count_; ++index) {
+        const Axis& axis = axes_[index];
+        if (!axis.holds(number % axis.count)) {
+            return false;
+        }
+        position += axis.offset(number % axis.count);
+        number /= axis.count;
+    }
+    return true;
 }
 
 }  // namespace maia

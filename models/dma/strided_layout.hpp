@@ -1,4 +1,4 @@
-// Where the bytes of a descriptor's operand lie. Free of SystemC.
+// Where the elements of a descriptor's operand lie. Free of SystemC.
 #pragma once
 
 #include <maia/regs/descriptor.h>
@@ -6,53 +6,78 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <optional>
+#include <vector>
 
 #include "models/common/address.hpp"
+#include "models/numerics/data_type.hpp"
 
 namespace maia {
 
-/// The most that one descriptor may move.
-constexpr uint64_t kMaxOperationBytes = uint64_t{1} << 40;
+/// Consecutive elements of an operation, which are numbered with the last axis running fastest.
+struct Stretch {
+    uint64_t first = 0;
+    uint64_t count = 0;
+    std::vector<uint32_t> indices;  ///< One for each step that it takes along an indexed axis.
+};
 
-/// How many bytes the descriptor moves, or nothing if its element size or shape is not valid.
-std::optional<uint64_t> operation_bytes(const maia_descriptor& descriptor);
+/// Elements at consecutive addresses.
+struct Run {
+    Address address;
+    uint64_t bytes;  ///< Of an MX operand, whole blocks.
+    unsigned lane;   ///< The first element's place in its MX block.
+    uint64_t done;   ///< How many elements of the stretch come before it.
+    uint64_t count;
+};
 
-/// An operand as a stream of bytes, its last axis running fastest, cut into runs of consecutive
-/// addresses that are as long as they can be.
+/// What a stretch touches.
+struct Footprint {
+    Address address = 0;  ///< Of its first run.
+    uint64_t bytes = 0;
+    uint64_t runs = 0;
+};
+
+/// An operand, cut into runs that are as long as they can be. Padding belongs to no run.
 class StridedLayout {
 public:
-    /// The descriptor must move at least one byte.
-    StridedLayout(const maia_descriptor& descriptor, const maia_operand& operand);
+    /// The source is read, and the destination written. The descriptor must have valid types,
+    /// padding and index axis, and move at least one element.
+    StridedLayout(const maia_descriptor& descriptor, Direction end);
 
-    /// Whether all its elements lie in the same unit, HBM region or host as the first.
+    /// Whether all its elements, with any valid indices, lie in the unit, HBM region or host that
+    /// its address is in.
     bool stays_in_its_area() const;
 
-    Address address_of(uint64_t offset) const;
+    /// The most bytes that an element adds to a footprint, on average over a run.
+    uint64_t bytes_an_element() const;
 
-    /// How many runs the `bytes` from `offset` on touch.
-    uint64_t count_runs(uint64_t offset, uint64_t bytes) const {
-        return (offset + bytes - 1) / run_bytes_ - offset / run_bytes_ + 1;
-    }
+    /// How many elements go by between two steps along the indexed axis; 0 without one.
+    uint64_t elements_an_index() const { return elements_an_index_; }
 
-    /// Calls `visit(address, done, length)` for the runs of the `bytes` from `offset` on, where
-    /// `done` counts the bytes already visited, until it returns false. Returns whether none did.
+    Footprint footprint(const Stretch& stretch) const;
+
+    /// Calls `visit(run)` for each run until it returns false. Returns whether none did.
     template <class Visit>
-    bool for_each_run(uint64_t offset, uint64_t bytes, Visit visit) const {
-        uint64_t done = 0;
-        while (done < bytes) {
+    bool for_each_run(const Stretch& stretch, Visit visit) const {
+        const Axis& inner = axes_[0];
+        for (uint64_t done = 0; done < stretch.count;) {
             // Only the innermost axis is stepped; the others change too seldom to matter.
-            const uint64_t run = (offset + done) / run_bytes_;
-            uint64_t skip = (offset + done) % run_bytes_;
-            Address address = address_of(run * run_bytes_);
-            for (uint64_t left = axes_[0].count - run % axes_[0].count; left > 0 && done < bytes;
-                 --left) {
-                const uint64_t length = std::min(run_bytes_ - skip, bytes - done);
-                if (!visit(address + skip, done, length)) {
-                    return false;
+            const uint64_t row = (stretch.first + done) / row_.count;
+            uint64_t skip = (stretch.first + done) % row_.count;
+            uint64_t outer = 0;
+            const bool is_held = locate_outer(row / inner.count, outer);
+            for (uint64_t step = row % inner.count; step < inner.count && done < stretch.count;
+                 ++step) {
+                const uint64_t length = std::min(row_.count - skip, stretch.count - done);
+                const uint64_t begin = std::max(skip, row_.begin);
+                const uint64_t end = std::min(skip + length, row_.end);
+                if (is_held && inner.holds(step) && begin < end) {
+                    const uint64_t position = outer + inner.offset(step) + row_.offset(begin) +
+                                              indexed_offset(stretch, done);
+                    if (!visit(run_at(position, done + begin - skip, end - begin))) {
+                        return false;
+                    }
                 }
                 done += length;
-                address += axes_[0].stride;
                 skip = 0;
             }
         }
@@ -60,15 +85,48 @@ public:
     }
 
 private:
+    /// Strides and positions count bytes, or MX elements. They are in two's complement.
     struct Axis {
         uint64_t count = 1;
-        uint64_t stride = 0;  ///< In two's complement, so that addresses wrap as they should.
+        uint64_t stride = 0;
+        uint64_t begin = 0;  ///< The steps from `begin` up to `end` are not padding.
+        uint64_t end = 1;
+
+        bool holds(uint64_t step) const { return begin <= step && step < end; }
+        bool is_padded() const { return end - begin != count; }
+        uint64_t offset(uint64_t step) const { return (step - begin) * stride; }
     };
 
-    Address first_;
-    uint64_t run_bytes_;
-    std::array<Axis, 4> axes_{};  ///< The innermost first.
+    /// Adds what the axes beyond the innermost contribute. Returns false in their padding.
+    bool locate_outer(uint64_t number, uint64_t& position) const;
+
+    uint64_t indexed_offset(const Stretch& stretch, uint64_t done) const {
+        if (elements_an_index_ == 0) {
+            return 0;
+        }
+        const uint64_t step = (stretch.first + done) / elements_an_index_;
+        return stretch.indices[step - stretch.first / elements_an_index_] * indexed_.stride;
+    }
+
+    Run run_at(uint64_t position, uint64_t done, uint64_t count) const {
+        if (block_bytes_ == 0) {
+            return {address_ + position, count * row_.stride, 0, done, count};
+        }
+        position += lane_;
+        const unsigned lane = position % kBlockElements;
+        const int64_t block = static_cast<int64_t>(position - lane) / kBlockElements;
+        const uint64_t blocks = (lane + count + kBlockElements - 1) / kBlockElements;
+        return {address_ + block * block_bytes_, blocks * block_bytes_, lane, done, count};
+    }
+
+    Address address_;
+    unsigned lane_ = 0;
+    uint64_t block_bytes_ = 0;    ///< 0 unless the type is MX.
+    Axis row_;                    ///< The innermost axes, as far as they are dense.
+    std::array<Axis, 4> axes_{};  ///< The others, the innermost first.
     unsigned axis_count_ = 0;
+    Axis indexed_;  ///< What the indices choose from. In `axes_` that axis has no stride.
+    uint64_t elements_an_index_ = 0;
 };
 
 }  // namespace maia

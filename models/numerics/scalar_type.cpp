@@ -13,16 +13,17 @@ double ScalarType::decode(uint32_t bits) const {
     return static_cast<double>(bits > most() ? bits - modulus : bits);
 }
 
-uint32_t ScalarType::encode(double value) const {
+uint32_t ScalarType::encode(double value, Dither dither) const {
     if (format != nullptr) {
-        return format->encode(value);
+        return format->encode(value, dither);
     }
     if (std::isnan(value)) {
         return 0;
     }
-    const double nearest = std::clamp(std::nearbyint(value), static_cast<double>(least()),
-                                      static_cast<double>(most()));
-    return static_cast<uint32_t>(static_cast<int64_t>(nearest) & (most() - least()));
+    const double held =
+        std::clamp(value, static_cast<double>(least()), static_cast<double>(most()));
+    const double whole = std::copysign(round_magnitude(std::abs(held), dither), held);
+    return static_cast<uint32_t>(static_cast<int64_t>(whole) & (most() - least()));
 }
 
 const ScalarType* find_scalar_type(std::string_view name) {

@@ -1,4 +1,4 @@
-// The types that an element of a buffer may have. Block formats are left out.
+// The types whose elements stand alone, converted one at a time. See data_type.hpp for MX.
 #pragma once
 
 #include <array>
@@ -18,8 +18,8 @@ struct ScalarType {
     /// Every value of every type is exactly a double.
     double decode(uint32_t bits) const;
 
-    /// Rounds to nearest even. An integer saturates, and takes NaN as 0.
-    uint32_t encode(double value) const;
+    /// An integer saturates, and takes NaN as 0.
+    uint32_t encode(double value, Dither dither = {}) const;
 
     /// The ends of an integer's range.
     int64_t least() const { return is_signed ? -(int64_t{1} << (8 * size - 1)) : 0; }

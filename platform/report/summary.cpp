@@ -118,14 +118,13 @@ void ProgramSummary::on_move(const BytesMoved& move) {
         return;
     }
     if (move.source != 0) {
-        traffic_[level_of(move.source)].read += move.bytes;
+        traffic_[level_of(move.source)].read += move.bytes_read;
     }
-    traffic_[level_of(move.destination)].written += move.bytes;
+    traffic_[level_of(move.destination)].written += move.bytes_written;
     // Data passes through the engine, so it may cross the network on its way in and on its way out.
     const unsigned home = maia_unit_xpu(move.queue.unit);
-    for (const Address end : {move.source, move.destination}) {
-        bytes_between_xpus_ += xpu_of(end, home) != home ? move.bytes : 0;
-    }
+    bytes_between_xpus_ += xpu_of(move.source, home) != home ? move.bytes_read : 0;
+    bytes_between_xpus_ += xpu_of(move.destination, home) != home ? move.bytes_written : 0;
 }
 
 std::string ProgramSummary::traffic_text() const {

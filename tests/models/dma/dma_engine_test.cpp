@@ -44,7 +44,8 @@ TEST_F(Dma, CopiesRandomLayoutsAsALoopOverElementsWould) {
     put(here, source);
     Bytes expected(kSpan);
     for (int round = 0; round < 60; ++round) {
-        maia_descriptor copy{.opcode = MAIA_OPCODE_COPY, .element_size = 1U << random() % 4};
+        maia_descriptor copy{.opcode = MAIA_OPCODE_COPY,
+                             .element_size = static_cast<uint8_t>(1U << random() % 4)};
         uint64_t elements = 1;
         for (uint32_t& count : copy.shape) {
             elements *= count = round % 3 == 0 ? 10 + random() % 5 : 1 + random() % 6;

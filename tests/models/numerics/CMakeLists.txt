@@ -1,1 +1,1 @@
-maia_test(numerics_test SOURCES scalar_type_test.cpp LINK maia_numerics)
+maia_test(numerics_test SOURCES conversion_test.cpp scalar_type_test.cpp LINK maia_numerics)
