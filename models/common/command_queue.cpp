@@ -62,7 +62,8 @@ CommandQueue::CommandQueue(const sc_module_name& name, Unit unit, maia_engine en
            .reach = Reach::of_engine(unit)},
           kWindows),
       clock_(clock) {
-    process_.on_expiry([this] { step(); });
+    process_.on_expiry([this] { resets_needed_ == 0 ? step() : miss_step(); });
+    watch_for_hangs();
     regs.doorbell.on_write([this] {
         if (!std::has_single_bit(regs.ring_entries.value())) {
             refuse_access("while RING_ENTRIES is not a power of two",
@@ -76,6 +77,9 @@ CommandQueue::CommandQueue(const sc_module_name& name, Unit unit, maia_engine en
             flush_wanted_ = true;
         } else if (regs.command.flush()) {
             flush();
+        }
+        if (regs.command.revive() && regs.status.hung()) {
+            revive();
         }
     });
     semaphore_rose.on_pulse([this](Handle semaphore) {
@@ -98,6 +102,10 @@ void CommandQueue::declare_state(State& state) {
     state.field("ready_at", ready_at_);
     state.field("read_ahead_at", read_ahead_at_);
     state.field("signals_sent", signals_sent_);
+    state.retained("resets_needed", resets_needed_);
+    state.field("overdue", overdue_);
+    state.field("disturbed", disturbed_);
+    state.retained("was_disturbed", was_disturbed_);
     state.field("tag", bus.initiator.tag);
     state.field("key", bus.initiator.key);
     state.field("context", bus.initiator.context);
@@ -124,6 +132,7 @@ CommandQueue::Progress CommandQueue::setback(Response response, maia_queue_error
 
 void CommandQueue::step() {
     stepping_ = true;
+    disturbed_ = was_disturbed_ = true;
     Progress progress = Done{};
     while (std::holds_alternative<Done>(progress) && !flush_wanted_) {
         progress = now() < ready_at_ ? Busy{ready_at_} : proceed();

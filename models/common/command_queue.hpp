@@ -8,13 +8,14 @@
 #include <vector>
 
 #include "models/common/bus_master.hpp"
+#include "models/common/injection.hpp"
 #include "models/common/peripheral.hpp"
 #include "models/common/queue_events.hpp"
 #include "regs/queue.hpp"
 
 namespace maia {
 
-class CommandQueue : public InterruptingPeripheral<regs::Queue> {
+class CommandQueue : public InterruptingPeripheral<regs::Queue>, public Injectable {
 public:
     static constexpr unsigned kMaxChainDepth = 4;
 
@@ -28,6 +29,9 @@ public:
 
     /// An override must call it.
     void declare_state(State& state) override;
+
+    bool can_suffer(Injection::Kind kind) const override;
+    void inject(const Injection& fault) override;
 
 protected:
     /// Why the queue must halt.
@@ -56,6 +60,9 @@ protected:
     /// Does what is due now. It may be called earlier than it asked for.
     virtual Progress advance_operation() = 0;
 
+    /// An override must call it.
+    void drive_outputs() override;
+
     const maia_descriptor& descriptor() const { return descriptor_; }
     bool is_remote(Address address) const;
 
@@ -83,6 +90,11 @@ private:
     void halt(const Fault& fault);
     void flush();
 
+    // command_queue_hang.cpp
+    void watch_for_hangs();
+    void miss_step();
+    void revive();
+
     void hold(Address address);
     void report(QueueProgress::Step step) const;
     bool waits_on(Handle semaphore) const;
@@ -101,6 +113,13 @@ private:
     // An access of this queue may reach its own registers, and must not pull its state away.
     bool stepping_ = false;
     bool flush_wanted_ = false;
+
+    unsigned resets_needed_ = 0;  ///< Before the engine moves again.
+    Timer overdue_{*this, "overdue"};
+
+    // Whatever disturbs the queue sets both. A reset of its unit clears only the first, and so shows.
+    bool disturbed_ = false;
+    bool was_disturbed_ = false;
 };
 
 }  // namespace maia

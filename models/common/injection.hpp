@@ -17,7 +17,7 @@ struct Injection {
         kBadLane,           ///< HBM stack: lane `index` stops working.
         kFailedTraining,    ///< HBM stack or die-to-die link: the next `count` trainings fail.
         kOverheating,       ///< HBM stack: it is at `celsius` for `duration`.
-        kDeadTile,          ///< Tile: it never answers again.
+        kDeadTile,          ///< Tile: it never answers again, and may be `fused` out.
         kHungEngine,        ///< Engine: it stands still until it has been reset `count` times.
         kLinkDown,          ///< NIC: port `index`, or every port, is dark for `duration`.
         kPacketLoss,        ///< NIC: this `rate` of what it sends, for `duration`.
@@ -32,6 +32,7 @@ struct Injection {
     int celsius = 0;
     double rate = 0;
     Time duration = kNever;
+    bool fused = false;
 };
 
 /// A component that can be made to fail. The platform finds it by its path.

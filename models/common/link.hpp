@@ -58,6 +58,9 @@ public:
     /// Lets one wire enable both ways.
     void enable_by(Output<bool>& wire);
 
+    /// For a link that can be off for more than one reason.
+    void set_excuse(Excuse excuse) { excuse_ = std::move(excuse); }
+
     void declare_state(State& state) override;
 
 private:

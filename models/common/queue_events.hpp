@@ -19,7 +19,7 @@ struct QueueProgress {
         kBlocked,  ///< Its waits could not be taken; it is said again each time that they cannot.
         kStarted,
         kCompleted,
-        kFlushed,  ///< Software has emptied the queue.
+        kFlushed,  ///< Software, or a reset, has emptied the queue.
     };
 
     Time time;
@@ -33,6 +33,12 @@ struct QueueHalted {
     const Initiator& queue;
     maia_queue_error error;
     Address address;
+};
+
+/// An engine that has hung has missed a step. Firmware is yet to hear of it.
+struct QueueHung {
+    Time time;
+    const Initiator& queue;
 };
 
 /// A chunk has taken effect at one destination. The addresses are the operands' first; a fill has

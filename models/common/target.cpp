@@ -3,11 +3,35 @@
 namespace maia {
 
 Target::Target(const sc_module_name& name) : Component(name) {
-    socket.register_b_transport(this, &Target::transport);
+    socket.register_b_transport(this, &Target::serve_transport);
     socket.register_transport_dbg(this, &Target::debug);
-    socket.register_get_direct_mem_ptr(this, &Target::grant_dmi);
+    socket.register_get_direct_mem_ptr(this, &Target::serve_dmi_request);
 }
 
 Target::~Target() = default;
+
+void Target::add_watcher(AccessWatcher& watcher) {
+    watchers_.push_back(&watcher);
+    if (sc_core::sc_start_of_simulation_invoked()) {
+        socket->invalidate_direct_mem_ptr(kAllAddresses.first, kAllAddresses.last);
+    }
+}
+
+void Target::remove_watcher(AccessWatcher& watcher) {
+    std::erase(watchers_, &watcher);
+}
+
+void Target::serve_transport(Payload& payload, sc_core::sc_time& delay) {
+    for (AccessWatcher* watcher : watchers_) {
+        if (payload.get_command() != tlm::TLM_IGNORE_COMMAND) {
+            watcher->on_access(payload, now() + from_sc(delay));
+        }
+    }
+    transport(payload, delay);
+}
+
+bool Target::serve_dmi_request(Payload& payload, tlm::tlm_dmi& dmi) {
+    return watchers_.empty() && grant_dmi(payload, dmi);
+}
 
 }  // namespace maia

@@ -3,10 +3,21 @@
 
 #include <tlm_utils/simple_target_socket.h>
 
+#include <vector>
+
 #include "models/common/access.hpp"
 #include "models/common/component.hpp"
 
 namespace maia {
+
+/// Is shown each read and write that reaches a target, a debugger's apart, before it takes effect.
+class AccessWatcher {
+public:
+    virtual void on_access(const Payload& payload, Time time) = 0;
+
+protected:
+    ~AccessWatcher() = default;
+};
 
 /// Here and elsewhere, whatever makes or destroys a socket is kept out of the header: compiling it
 /// takes seconds.
@@ -18,6 +29,10 @@ public:
     explicit Target(const sc_module_name& name);
     ~Target() override;
 
+    /// A target that is watched grants no DMI. Call neither from within one of its transactions.
+    void add_watcher(AccessWatcher& watcher);
+    void remove_watcher(AccessWatcher& watcher);
+
 protected:
     virtual void transport(Payload& payload, sc_core::sc_time& delay) = 0;
 
@@ -25,6 +40,12 @@ protected:
     virtual unsigned debug(Payload& /*payload*/) { return 0; }
 
     virtual bool grant_dmi(Payload& /*payload*/, tlm::tlm_dmi& /*dmi*/) { return false; }
+
+private:
+    void serve_transport(Payload& payload, sc_core::sc_time& delay);
+    bool serve_dmi_request(Payload& payload, tlm::tlm_dmi& dmi);
+
+    std::vector<AccessWatcher*> watchers_;
 };
 
 }  // namespace maia

@@ -153,13 +153,14 @@ void Core::step() {
 
     const Time quantum = options().quantum;
     const uint64_t limit = first_cycle_from(saturating_add(now() - now() % quantum, quantum));
-    const riscv::Hart::Stop stop = hart_.run(limit);
+    const riscv::Hart::Stop stop = run_hart(limit);
     htif_.poll(state.asleep);
     if (activity_ != Activity::kRunning) {
         return;
     }
     switch (stop) {
         case riscv::Hart::Stop::kLimit:
+        case riscv::Hart::Stop::kBreakpoint:
             // Cut short by a stop, it takes up the same quantum when the simulation goes on.
             process_.set(state.clock < limit ? now() : time());
             break;
@@ -170,6 +171,18 @@ void Core::step() {
             emit(CoreLockedUp{time(), unit(), state.trap_loop.first, state.trap_loop.last});
             break;
     }
+}
+
+riscv::Hart::Stop Core::run_hart(uint64_t limit) {
+    riscv::Hart::Stop stop = hart_.run(limit);
+    while (stop == riscv::Hart::Stop::kBreakpoint) {
+        emit(BreakpointReached{time(), unit(), pc()});
+        if (scheduler().is_stopping()) {
+            break;
+        }
+        stop = hart_.run(limit);
+    }
+    return stop;
 }
 
 /// Arranges the next step for when an enabled interrupt is first pending, as far as is known.

@@ -28,6 +28,14 @@ struct CoreLockedUp {
     riscv::Trap looping;  ///< The trap that the handler takes for ever.
 };
 
+/// A probe event: a core is about to execute the instruction at a breakpoint. It runs on unless a
+/// listener stops the scheduler.
+struct BreakpointReached {
+    Time time;
+    Unit core;
+    uint64_t pc;
+};
+
 class Core : public Component, private riscv::HartBus, private HostLink {
 public:
     enum class Activity : uint8_t {
@@ -57,6 +65,10 @@ public:
     /// Gives the addresses of a program's HTIF symbols. `tohost` works only in the RAM.
     void attach_htif(uint64_t tohost, std::optional<uint64_t> fromhost);
 
+    /// They change no result. See Hart::add_breakpoint.
+    void add_breakpoint(uint64_t address) { hart_.add_breakpoint(address); }
+    void remove_breakpoint(uint64_t address) { hart_.remove_breakpoint(address); }
+
     Unit unit() const { return bus.initiator.unit; }
     uint64_t ram_size() const { return hart_.ram().size(); }
     Activity activity() const { return activity_; }
@@ -75,6 +87,7 @@ private:
     void on_run();
     void on_interrupt();
     void step();
+    riscv::Hart::Stop run_hart(uint64_t limit);
     void sleep();
     uint64_t first_cycle_from(Time moment) const;
 

@@ -39,6 +39,7 @@ void Hart::reset(uint64_t entry) {
                .minstret_base = -path_.retired,
                .clock = path_.clock,
                .retired = path_.retired};
+    last_break_.reset();
     drop_caches();
 }
 
@@ -64,7 +65,13 @@ Hart::Stop Hart::run(uint64_t limit) {
         if (path_.clock >= limit_) {
             return Stop::kLimit;
         }
-        if (!take_interrupt() && run_chain() == Outcome::kAbandoned) {
+        if (take_interrupt()) {
+            continue;
+        }
+        if (!breakpoints_.empty() && arrives_at_breakpoint()) {
+            return Stop::kBreakpoint;
+        }
+        if (run_chain() == Outcome::kAbandoned) {
             return Stop::kMustWait;
         }
     }
@@ -118,6 +125,9 @@ Hart::Outcome Hart::run_chain() {
         path_.trap_loop.on_instruction(op->opcode);
         close_windows();
         budget = 1;
+    }
+    if (!breakpoints_.empty() && is_breakpoint(path_.pc)) {
+        budget = 1;  // It may jump to itself.
     }
 
     op->handler(path_, op, budget);

@@ -50,6 +50,7 @@ public:
         kAsleep,    ///< In `wfi`, with no enabled interrupt pending.
         kMustWait,  ///< The next instruction was abandoned at the bus's word.
         kLockedUp,  ///< In a trap loop, which state().trap_loop describes.
+        kBreakpoint,  ///< The next instruction is at one. The next run executes it.
     };
 
     struct Inputs {
@@ -86,6 +87,11 @@ public:
     /// Has the hart's own stores to the 8 bytes at `address` reported, if they are in its RAM.
     void watch(uint64_t address);
 
+    /// They leave memory as it is, and last through a reset. An address may be added twice, and
+    /// must then be removed twice.
+    void add_breakpoint(uint64_t address);
+    void remove_breakpoint(uint64_t address);
+
 private:
     /// How an instruction ended.
     enum class Outcome : uint8_t { kRetired, kTrapped, kRepeated, kAbandoned };
@@ -110,6 +116,8 @@ private:
     void forget_code();
     void forget_outside_code();
     JumpTable& jump_table();
+    bool is_breakpoint(uint64_t address) const;
+    bool arrives_at_breakpoint();
 
     // hart_memory.cpp
     Outcome execute_load(const Instruction& instruction);
@@ -140,6 +148,11 @@ private:
     std::vector<Extent> outside_code_;
     /// Where code was last written over. Blocks end before these: they may be data.
     std::array<uint64_t, 8> rewritten_{};
+
+    /// No listed block holds one, so every chain of handlers ends before it.
+    std::vector<uint64_t> breakpoints_;
+    /// The program counter and the count of instructions at the last stop for one.
+    std::optional<std::pair<uint64_t, uint64_t>> last_break_;
 };
 
 }  // namespace maia::riscv

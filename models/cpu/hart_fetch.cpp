@@ -3,6 +3,7 @@
 // marked byte empties the list. Outside it, the list is emptied whenever someone else may have run.
 
 #include <algorithm>
+#include <utility>
 
 #include "models/cpu/hart.hpp"
 
@@ -34,16 +35,20 @@ const Op* Hart::find_code() {
         raise(Cause::kFetchFault, pc + size);
         return nullptr;
     }
-    for (const uint64_t address : rewritten_) {
+    const auto end_before = [&](uint64_t address) {
         if (address - pc < size) {
             size = std::max<size_t>(address - pc, instruction_length(bytes[0]));
         }
-    }
+    };
+    std::ranges::for_each(rewritten_, end_before);
+    std::ranges::for_each(breakpoints_, end_before);
 
     const Block& block = cache_.find(pc, bytes.first(size));
     refresh_caches();
     track_code(pc, block.bytes.size());
-    jump_table().insert(block);
+    if (!is_breakpoint(pc)) {
+        jump_table().insert(block);
+    }
     return block.ops.data();
 }
 
@@ -106,6 +111,27 @@ void Hart::forget_outside_code() {
 /// Each privilege has its own, since the PMP may let one execute what the other may not.
 JumpTable& Hart::jump_table() {
     return path_.privilege == Privilege::kMachine ? machine_jumps_ : user_jumps_;
+}
+
+void Hart::add_breakpoint(uint64_t address) {
+    breakpoints_.push_back(address);
+    forget_code();
+}
+
+void Hart::remove_breakpoint(uint64_t address) {
+    if (const auto found = std::ranges::find(breakpoints_, address); found != breakpoints_.end()) {
+        breakpoints_.erase(found);
+    }
+}
+
+bool Hart::is_breakpoint(uint64_t address) const {
+    return std::ranges::find(breakpoints_, address) != breakpoints_.end();
+}
+
+/// An instruction that is abandoned and begun again has been reached only once.
+bool Hart::arrives_at_breakpoint() {
+    const std::pair here{path_.pc, path_.retired};
+    return is_breakpoint(path_.pc) && std::exchange(last_break_, here) != here;
 }
 
 }  // namespace maia::riscv

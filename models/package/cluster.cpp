@@ -22,8 +22,10 @@ Cluster::Cluster(const sc_module_name& name, Unit unit, const XpuConfig& config,
             maia_tile_unit(maia_unit_xpu(unit), maia_unit_cluster(unit), index), config, level,
             control.tile_enables[index]);
     });
-    for (const auto& tile : tiles) {
-        tile->connect(level.bus);
+    control.irq.connect(level.processor.irq(MAIA_IRQ_TILES));
+    for (unsigned index = 0; index < tiles.size(); ++index) {
+        tiles[index]->connect(level.bus);
+        tiles[index]->dead.connect(control.tiles_dead[index]);
     }
 }
 

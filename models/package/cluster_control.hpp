@@ -1,4 +1,4 @@
-// Holds a cluster's tiles in reset until firmware lets them go.
+// Holds a cluster's tiles in reset until firmware lets them go, and tells it of those that are dead.
 #pragma once
 
 #include <array>
@@ -8,17 +8,29 @@
 
 namespace maia {
 
-class ClusterControl : public Peripheral<regs::ClusterControl> {
+class ClusterControl : public InterruptingPeripheral<regs::ClusterControl> {
 public:
     std::array<Output<bool>, MAIA_MAX_TILES> tile_enables;
+    std::array<Input<bool>, MAIA_MAX_TILES> tiles_dead;
 
-    explicit ClusterControl(const sc_module_name& name) : Peripheral(name) {}
+    explicit ClusterControl(const sc_module_name& name) : InterruptingPeripheral(name) {
+        for (Input<bool>& dead : tiles_dead) {
+            dead.on_change([this] { drive_outputs(); });
+        }
+    }
 
 private:
     void drive_outputs() override {
+        uint32_t dead = 0;
         for (unsigned tile = 0; tile < tile_enables.size(); ++tile) {
             tile_enables[tile].set((regs.tiles.enable() >> tile & 1) != 0);
+            dead |= uint32_t{tiles_dead[tile].get()} << tile;
         }
+        regs.silent.set_tiles(dead & regs.tiles.enable());
+        if (regs.silent.tiles() != 0) {
+            regs.intr_state.set_silent(true);
+        }
+        InterruptingPeripheral::drive_outputs();
     }
 };
 

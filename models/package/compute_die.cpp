@@ -22,8 +22,11 @@ ComputeDie::ComputeDie(Position position, const XpuConfig& config)
                                          maia_cluster_unit(position.xpu, index), config, level,
                                          control.cluster_clocks[index]);
     });
-    for (const auto& cluster : clusters) {
-        cluster->connect(bus);
+    for (unsigned index = 0; index < clusters.size(); ++index) {
+        clusters[index]->connect(bus);
+        for (unsigned tile = 0; tile < config.tiles_per_cluster; ++tile) {
+            clusters[index]->tiles[tile]->fused_out.connect(control.tiles_fused_out[index][tile]);
+        }
     }
 }
 

@@ -16,9 +16,13 @@ DeviceControl::DeviceControl(const sc_module_name& name, Position position, cons
     regs.io_sram_size.set(config.io_sram.size);
     regs.boot_sram_size.set(config.device.sram.size);
     regs.hbm_region_size.set(config.hbm.stacks_per_region * config.hbm.stack_size);
-    for (unsigned cluster = 0; cluster < config.clusters; ++cluster) {
-        regs.tile_fuses[cluster].set_good((1U << config.tiles_per_cluster) - 1);
-    }
+    regs.tile_fuses.read_as([this](unsigned cluster) {
+        uint32_t good = 0;
+        for (unsigned tile = 0; tile < regs.geometry.tiles_per_cluster(); ++tile) {
+            good |= uint32_t{!tiles_fused_out[cluster][tile].get()} << tile;
+        }
+        return cluster < regs.geometry.clusters() ? good : 0;
+    });
 
     regs.pll.on_write([this] { switch_pll(); });
     regs.cluster_clock.on_write([this] {

@@ -19,6 +19,7 @@ class DeviceControl : public Peripheral<regs::DeviceControl> {
 public:
     Output<bool> pll_locked;
     std::array<Output<bool>, MAIA_MAX_CLUSTERS> cluster_clocks;
+    std::array<std::array<Input<bool>, MAIA_MAX_TILES>, MAIA_MAX_CLUSTERS> tiles_fused_out;
 
     DeviceControl(const sc_module_name& name, Position position, const XpuConfig& config);
 

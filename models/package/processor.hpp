@@ -32,6 +32,8 @@ public:
 
     IrqIn& irq(unsigned plic_source) { return plic_.sources.at(plic_source); }
 
+    PulseOut<const FaultReport&>& report() { return control_.report; }
+
     /// Puts bytes in the RAM or the ROM, at the address where the core sees them, as a programmer
     /// on the bench would. It works before the simulation begins. False if they do not fit.
     bool load(Address address, std::span<const uint8_t> bytes);

@@ -27,6 +27,9 @@ Xpu::Xpu(const sc_module_name& name, Position position, const XpuConfig& config)
         return die;
     });
 
+    for (Processor* processor : processors()) {
+        processor->report().connect(pcie().host_interface.report);
+    }
     pcie().host_interface.reset_requested.connect(reset_requested_);
     compute_.watchdog.bite.connect(watchdog_bit_);
     was_reset_.connect(pcie().host_interface.was_reset);

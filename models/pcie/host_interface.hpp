@@ -1,9 +1,10 @@
 // The registers through which host and firmware talk. It acts on none of what they say: it only
-// rings the other side.
+// rings the other side, and logs the processors' reports of faults.
 #pragma once
 
 #include <array>
 
+#include "models/common/fault_report.hpp"
 #include "models/common/peripheral.hpp"
 #include "regs/host_interface.hpp"
 
@@ -16,6 +17,7 @@ public:
 
     PulseOut<> reset_requested;
     PulseIn<maia_reset_cause> was_reset;
+    PulseIn<const FaultReport&> report;
 
     /// The address that each part of BAR 2 shows.
     std::array<Output<Address>, MAIA_HOST_INTERFACE__WINDOW_COUNT> windows;
@@ -24,6 +26,7 @@ public:
 
 private:
     void drive_outputs() override;
+    void log(const FaultReport& entry);
 };
 
 }  // namespace maia

@@ -7,6 +7,13 @@ namespace maia {
 CoreControl::CoreControl(const sc_module_name& name, uint64_t ram_size) : Peripheral(name) {
     regs.ram_size.set(ram_size);
     regs.control.on_write([this] { request(!regs.control.run(), access_time()); });
+    regs.report.on_write([this] {
+        report.pulse({.time = access_time(),
+                      .fault = static_cast<uint16_t>(regs.report.fault()),
+                      .remedy = static_cast<uint16_t>(regs.report.remedy()),
+                      .unit = static_cast<Unit>(regs.report_unit.value()),
+                      .detail = regs.report_detail.value()});
+    });
     restart.on_pulse([this](Time time) { request(true, time); });
     apply_.on_expiry([this] { apply(); });
 }

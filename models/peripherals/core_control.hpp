@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "models/common/fault_report.hpp"
 #include "models/common/peripheral.hpp"
 #include "regs/core_control.hpp"
 
@@ -19,6 +20,8 @@ public:
 
     /// Stops the processor at the given time, and starts it again.
     PulseIn<Time> restart;
+
+    PulseOut<const FaultReport&> report;
 
     CoreControl(const sc_module_name& name, uint64_t ram_size);
 

@@ -11,7 +11,8 @@
 namespace maia {
 
 Outcome describe_command(const Options& options) {
-    const auto& [platform, settings] = options.configuration;
+    const PlatformConfig& platform = options.configuration.platform;
+    const std::vector<Setting>& settings = options.configuration.settings;
     Simulation never_run;
     make_immortal<BuiltinHost>(make_immortal<Node>(platform), never_run, platform.host);
     fmt::print("{}", options.operand ? describe_matching(settings, *options.operand)

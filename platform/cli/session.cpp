@@ -14,6 +14,9 @@ namespace fs = std::filesystem;
 
 constexpr std::chrono::milliseconds kFlushInterval{50};
 
+/// How long firmware gets, after the work has ended, to report a fault that it is still handling.
+constexpr Time kTimeToReport = 200us;
+
 /// Reading the wall clock costs as much as releasing a timer, so it is done only this often.
 constexpr uint64_t kBeatsPerLook = 64;
 
@@ -40,13 +43,18 @@ Session::Session(const Options& options, const PlatformConfig& config,
       diagnoses_(simulation_, sources_, [this](const std::string& message) { say(message); }),
       node_(make_immortal<Node>(config)),
       host_(make_immortal<BuiltinHost>(node_, simulation_, config.host)),
-      processors_(node_.processors()) {
+      processors_(node_.processors()),
+      injector_(node_, sources_) {
     if (options.stats) {
         stats_file_.emplace(*options.stats, Place("--stats"));
         statistics_.emplace();
     }
     check_outputs_are_distinct(options);
     attach_htif();
+    injector_.add(config.packet_faults);
+    for (const FaultPlan& plan : options.configuration.faults) {
+        injector_.add(plan);
+    }
     simulation_.on_idle([this] { return on_idle(); });
 }
 
@@ -65,6 +73,8 @@ Outcome Session::run(const std::function<void()>& work, const ProgramReport& pro
     connect_console_input();
 
     const RunEnded ending = judge_by_consoles(attempt(work));
+    const Time ended_at = time_reached(ending.outcome);
+    conclude_faults();
     diagnoses_.finish();
     if (*ending.what() != '\0') {
         say(ending.what());
@@ -72,8 +82,8 @@ Outcome Session::run(const std::function<void()>& work, const ProgramReport& pro
     flush();
     consoles_.check_written();
     if (stats_file_ && ending.outcome != Outcome::kBadInput && !Interruption::has_come()) {
-        stats_file_->write(statistics_->json(processors_, time_reached(ending.outcome), program,
-                                             Clock::now() - started_));
+        stats_file_->write(
+            statistics_->json(processors_, ended_at, program, Clock::now() - started_));
         stats_file_->commit();
     }
     return ending.outcome;
@@ -148,6 +158,17 @@ RunEnded Session::attempt(const std::function<void()>& work) {
         throw;
     }
     return {Outcome::kSuccess, ""};
+}
+
+void Session::conclude_faults() {
+    if (injector_.has_struck()) {
+        // The outcome stands, whatever else happens meanwhile.
+        attempt([this] { host_.wait_until([] { return false; }, now() + kTimeToReport); });
+    }
+    host_.collect_last_reports();
+    for (const std::string& message : injector_.unspent()) {
+        say(message);
+    }
 }
 
 /// A line that was never ended, such as a prompt, is judged now that it can grow no more.

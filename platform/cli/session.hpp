@@ -10,7 +10,9 @@
 #include "platform/cli/interruption.hpp"
 #include "platform/cli/options.hpp"
 #include "platform/config/files.hpp"
+#include "platform/faults/injector.hpp"
 #include "platform/host/builtin_host.hpp"
+#include "platform/host/reports.hpp"
 #include "platform/node/node.hpp"
 #include "platform/report/console_input.hpp"
 #include "platform/report/consoles.hpp"
@@ -50,6 +52,7 @@ private:
     void connect_console_input();
 
     RunEnded attempt(const std::function<void()>& work);
+    void conclude_faults();
     RunEnded judge_by_consoles(const RunEnded& ending);
     Time time_reached(Outcome outcome) const;
 
@@ -79,6 +82,9 @@ private:
     Node& node_;
     BuiltinHost& host_;
     std::vector<Processor*> processors_;
+    Injector injector_;
+    Listener<ReportRead> reports_{[this](const auto& event) { say(warning_for(event.report)); }};
+    Listener<ReportsDropped> drops_{[this](const auto& event) { say(warning_for(event)); }};
 
     uint64_t beats_ = 0;
     Clock::time_point next_flush_;

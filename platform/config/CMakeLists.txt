@@ -1,5 +1,5 @@
 maia_library(maia_config
-    SOURCES configuration.cpp files.cpp names.cpp parameters.cpp place.cpp quantity.cpp
+    SOURCES configuration.cpp fault_plan.cpp files.cpp names.cpp parameters.cpp place.cpp quantity.cpp
             yaml.cpp yaml_document.cpp
     LINK maia_basics yaml-cpp)
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <utility>
 
 #include "platform/config/files.hpp"
 #include "platform/config/parameters.hpp"
@@ -20,6 +21,9 @@ namespace fs = std::filesystem;
 
 constexpr std::array<std::string_view, 4> kMarks{"published", "reported", "estimated", "assumed"};
 constexpr std::string_view kSetByUser = "set";
+
+/// The one key whose value is a list, and so is no parameter.
+constexpr std::string_view kFaultsKey = "faults.inject";
 
 fs::path preset_file(std::string_view name) {
     return data_folder() / "presets" / fmt::format("{}.yaml", name);
@@ -54,7 +58,7 @@ public:
         }
         check_together();
 
-        Configuration result{config_, {}};
+        Configuration result{config_, {}, faults_};
         for (size_t i = 0; i < parameters_.size(); ++i) {
             const Parameter& parameter = parameters_[i];
             result.settings.push_back({parameter.key, origins_[i].value, origins_[i].mark,
@@ -111,6 +115,13 @@ private:
     }
 
     void read_entry(const std::string& key, const Place& place, const YamlNode& value) {
+        if (key == kFaultsKey) {
+            if (std::exchange(faults_layer_, layer_) == layer_) {
+                place.fail(fmt::format("{} is set twice", key));
+            }
+            faults_ = read_fault_plans(value);
+            return;
+        }
         const bool is_map = value.kind() == YamlNode::Kind::kMap;
         if (!keys_under(key).empty() && (is_map || value.kind() == YamlNode::Kind::kNull)) {
             for (const auto& entry : value.entries(key)) {
@@ -143,6 +154,11 @@ private:
         const size_t equals = assignment.find('=');
         if (equals == std::string_view::npos) {
             place.fail("expected KEY=VALUE");
+        }
+        if (trim(assignment.substr(0, equals)) == kFaultsKey) {
+            const std::string list(assignment.substr(equals + 1));
+            faults_ = read_fault_plans(YamlDocument(list, Place("--set faults.inject")).root());
+            return;
         }
         assign(index_of(trim(assignment.substr(0, equals)), place),
                trim(assignment.substr(equals + 1)), kSetByUser, place);
@@ -179,7 +195,7 @@ private:
         if (unknown == "seed" || unknown.ends_with(".seed")) {
             return "; give the seed with --seed";
         }
-        std::vector<std::string_view> names{"version", "preset"};
+        std::vector<std::string_view> names{"version", "preset", kFaultsKey};
         for (const Parameter& parameter : parameters_) {
             const std::string_view key = parameter.key;
             names.push_back(key);
@@ -228,6 +244,8 @@ private:
     const std::vector<Parameter> parameters_ = parameters_of(config_);
     std::vector<Origin> origins_{parameters_.size()};
     unsigned layer_ = 0;
+    std::vector<FaultPlan> faults_;
+    unsigned faults_layer_ = 0;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "platform/config/fault_plan.hpp"
 #include "platform/node/config.hpp"
 
 namespace maia {
@@ -24,6 +25,7 @@ struct Setting {
 struct Configuration {
     PlatformConfig platform;  ///< All but the seed, which is not a parameter.
     std::vector<Setting> settings;
+    std::vector<FaultPlan> faults;
 };
 
 /// Reads a preset, or a file on top of its preset, and then applies each KEY=VALUE in turn.

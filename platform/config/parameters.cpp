@@ -126,19 +126,9 @@ void add_io_dies(Table& table, XpuConfig& xpu) {
 
 Quantity quantity_of(const Field& field) {
     constexpr std::array<Quantity, std::variant_size_v<Field>> kByType{
-        Quantity::kCount, Quantity::kCount,     Quantity::kSize,
-        Quantity::kTime,  Quantity::kFrequency, Quantity::kBandwidth};
+        Quantity::kCount,     Quantity::kCount,     Quantity::kSize, Quantity::kTime,
+        Quantity::kFrequency, Quantity::kBandwidth, Quantity::kCount};
     return kByType[field.index()];
-}
-
-bool parse_flag(std::string_view text, const Place& place) {
-    constexpr std::array kTrue{"true", "True", "TRUE", "on", "yes", "1"};
-    constexpr std::array kFalse{"false", "False", "FALSE", "off", "no", "0"};
-    const bool is_true = std::ranges::count(kTrue, text) != 0;
-    if (!is_true && std::ranges::count(kFalse, text) == 0) {
-        place.fail(fmt::format("expected true or false, found {}", quote(text)));
-    }
-    return is_true;
 }
 
 }  // namespace
@@ -146,6 +136,10 @@ bool parse_flag(std::string_view text, const Place& place) {
 void Parameter::assign(std::string_view text, const Place& place) const {
     if (bool* const* flag = std::get_if<bool*>(&field)) {
         **flag = parse_flag(text, place);
+        return;
+    }
+    if (double* const* share = std::get_if<double*>(&field)) {
+        **share = parse_share(text, key, place);
         return;
     }
     const uint64_t value = parse_quantity(text, quantity_of(field), place);
@@ -158,6 +152,9 @@ void Parameter::assign(std::string_view text, const Place& place) const {
 std::string Parameter::range() const {
     if (std::holds_alternative<bool*>(field)) {
         return "true or false";
+    }
+    if (std::holds_alternative<double*>(field)) {
+        return "0 to 1";
     }
     const auto show = [this](uint64_t value) { return format_quantity(value, quantity_of(field)); };
     return fmt::format("{} to {}{}", limits.least == 0 ? "0" : show(limits.least),
@@ -177,6 +174,12 @@ std::vector<Parameter> parameters_of(PlatformConfig& config) {
               "how long the built-in host waits for firmware to be ready");
     table.add("deadlock_after", &config.deadlock_after, times(1us, 100s),
               "how long blocked queues must stand still to count as deadlocked");
+    table.add("faults.packet_loss", &config.packet_faults.loss, {},
+              "share of each NIC's packets that are lost");
+    table.add("faults.packet_corruption", &config.packet_faults.corruption, {},
+              "share of each NIC's packets that are corrupted");
+    table.add("faults.packet_reordering", &config.packet_faults.reordering, {},
+              "share of each NIC's packets that are overtaken");
 
     SimulationOptions& simulation = config.simulation;
     table.add("simulation.quantum", &simulation.quantum, times(10ns, 1ms),

@@ -23,8 +23,9 @@ struct Parameter {
 
     std::string key;
 
-    /// The type says what is measured: `unsigned` is a count and `uint64_t` a size.
-    std::variant<bool*, unsigned*, uint64_t*, Time*, Frequency*, Bandwidth*> field;
+    /// The type says what is measured: `unsigned` is a count, `uint64_t` a size and `double` a
+    /// share.
+    std::variant<bool*, unsigned*, uint64_t*, Time*, Frequency*, Bandwidth*, double*> field;
 
     Limits limits;
     std::string description;

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
+#include <cmath>
 #include <optional>
 #include <vector>
 
@@ -168,6 +170,29 @@ uint64_t parse_quantity(std::string_view text, Quantity quantity, const Place& p
 
 Time parse_time(std::string_view text, const Place& place) {
     return Time{static_cast<int64_t>(parse_quantity(text, Quantity::kTime, place))};
+}
+
+double parse_share(std::string_view text, std::string_view what, const Place& place) {
+    const bool is_percentage = text.ends_with('%');
+    const std::string_view digits = trim(text.substr(0, text.size() - (is_percentage ? 1 : 0)));
+    double share = 0;
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), share);
+    share /= is_percentage ? 100 : 1;
+    if (error != std::errc() || end != digits.data() + digits.size() || std::isnan(share) ||
+        share < 0 || share > 1) {
+        place.fail(fmt::format("{} must be 0 to 1, such as 0.05 or 5%, not {}", what, quote(text)));
+    }
+    return share;
+}
+
+bool parse_flag(std::string_view text, const Place& place) {
+    constexpr std::array kTrue{"true", "True", "TRUE", "on", "yes", "1"};
+    constexpr std::array kFalse{"false", "False", "FALSE", "off", "no", "0"};
+    const bool is_true = std::ranges::count(kTrue, text) != 0;
+    if (!is_true && std::ranges::count(kFalse, text) == 0) {
+        place.fail(fmt::format("expected true or false, found {}", quote(text)));
+    }
+    return is_true;
 }
 
 std::string format_quantity(uint64_t amount, Quantity quantity) {

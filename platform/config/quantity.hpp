@@ -19,6 +19,11 @@ uint64_t parse_quantity(std::string_view text, Quantity quantity, const Place& p
 
 Time parse_time(std::string_view text, const Place& place);
 
+/// A share from 0 to 1, written as 0.05, 5e-2 or 5%. `what` names it in a message.
+double parse_share(std::string_view text, std::string_view what, const Place& place);
+
+bool parse_flag(std::string_view text, const Place& place);
+
 /// The shortest natural text that `parse_quantity` reads back as exactly `amount`.
 std::string format_quantity(uint64_t amount, Quantity quantity);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "platform/host/report_reader.hpp"
 #include "platform/host/supervisor.hpp"
 #include "platform/node/node.hpp"
 
@@ -27,6 +28,7 @@ void BuiltinHost::boot(const Firmware& firmware) {
     Address next_bar = RootComplex::kFirstBar;
     for (unsigned port = 0; port < root_->port_count(); ++port) {
         devices_.push_back(std::make_unique<PciDevice>(*root_, port, next_bar));
+        report_readers_.push_back(std::make_unique<ReportReader>(*devices_.back()));
         supervisors_.push_back(std::make_unique<Supervisor>(*devices_.back(), firmware, *sources_));
     }
     if (!wait_until([this] { return std::ranges::all_of(supervisors_, &Supervisor::is_ready); },
@@ -41,6 +43,12 @@ void BuiltinHost::boot(const Firmware& firmware) {
 
 bool BuiltinHost::wait_until(const std::function<bool()>& done, Time deadline) {
     return root_->wait_until(done, deadline);
+}
+
+void BuiltinHost::collect_last_reports() {
+    for (const auto& reader : report_readers_) {
+        reader->collect_last();
+    }
 }
 
 void BuiltinHost::give_up() {

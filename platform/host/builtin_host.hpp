@@ -15,6 +15,7 @@ namespace maia {
 
 class CoreSources;
 class Node;
+class ReportReader;
 class RootComplex;
 class Supervisor;
 
@@ -41,6 +42,9 @@ public:
     /// `done` is asked at the start and after each interrupt.
     bool wait_until(const std::function<bool()>& done, Time deadline = kNever);
 
+    /// Reads the reports that are still in the XPUs' logs. It works however the run has ended.
+    void collect_last_reports();
+
 private:
     [[noreturn]] void give_up();
 
@@ -48,6 +52,7 @@ private:
     std::unique_ptr<RootComplex> root_;
     std::unique_ptr<CoreSources> sources_;
     std::vector<std::unique_ptr<PciDevice>> devices_;
+    std::vector<std::unique_ptr<ReportReader>> report_readers_;
     std::vector<std::unique_ptr<Supervisor>> supervisors_;
     std::vector<std::unique_ptr<Driver>> drivers_;
 };

@@ -39,6 +39,10 @@ void PciDevice::write64(uint64_t offset, uint64_t value) {
     write(offset + kUpperHalf, value >> 32);
 }
 
+uint32_t PciDevice::inspect(uint64_t offset) {
+    return root_.inspect(port_, registers_ + MAIA_BAR0_HOST_INTERFACE + offset);
+}
+
 uint32_t PciDevice::peek(Address address) {
     const uint64_t offset = address % MAIA_WINDOW_SIZE;
     if (shown_ != address - offset) {

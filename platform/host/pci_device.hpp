@@ -29,6 +29,9 @@ public:
     void write(uint64_t offset, uint32_t value);
     void write64(uint64_t offset, uint64_t value);
 
+    /// See RootComplex::inspect.
+    uint32_t inspect(uint64_t offset);
+
     /// Reads a global address of this XPU through BAR 2.
     uint32_t peek(Address address);
     uint64_t peek64(Address address);
@@ -48,7 +51,7 @@ private:
     Address windows_;
     std::optional<Address> shown_;  ///< By the first window.
     unsigned xpu_ = 0;
-    std::array<std::function<void()>, MAIA_VECTOR_COMPLETION + 1> handlers_;
+    std::array<std::function<void()>, MAIA_VECTOR_REPORT + 1> handlers_;
 };
 
 }  // namespace maia

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "models/pcie/pcie_endpoint.hpp"
+#include "platform/host/bytes.hpp"
 
 namespace maia {
 
@@ -41,6 +42,12 @@ uint32_t RootComplex::read(unsigned port, Space space, Address address) {
     answered_ = false;
     simulation_.run_until([this] { return answered_; });
     return answer_;
+}
+
+uint32_t RootComplex::inspect(unsigned port, Address address) {
+    uint32_t value = UINT32_MAX;
+    master(port, Space::kMemory).debug_read(address, writable_bytes_of(value));
+    return value;
 }
 
 uint32_t RootComplex::add_interrupt(std::function<void()> handler) {

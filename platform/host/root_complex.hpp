@@ -40,6 +40,9 @@ public:
     /// Waits for the answer. As on PCIe, a read that fails gives all ones.
     uint32_t read(unsigned port, Space space, Address address);
 
+    /// A read of memory space by debug transport, for when the run has ended. It takes no time.
+    uint32_t inspect(unsigned port, Address address);
+
     /// Returns the data of the message that calls `handler`. A handler runs within `wait_until`,
     /// outside the kernel, and may read and write.
     uint32_t add_interrupt(std::function<void()> handler);

@@ -29,11 +29,19 @@ struct StorageConfig {
     unsigned rollback_counter = 0;
 };
 
+/// The shares of every NIC's packets that meet with each fault, from power-on.
+struct PacketFaults {
+    double loss = 0;
+    double corruption = 0;
+    double reordering = 0;
+};
+
 struct PlatformConfig {
     unsigned xpus = 0;
     XpuConfig xpu;
     StorageConfig storage;
     HostConfig host;
+    PacketFaults packet_faults;
     Time deadlock_after{};
     SimulationOptions simulation;
 };

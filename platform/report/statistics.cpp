@@ -27,6 +27,18 @@ std::string Statistics::json(std::span<Processor* const> processors, Time simula
         channels[channel->path()] = {
             {"bytes", bytes}, {"busy_ns", std::chrono::duration<double, std::nano>(busy).count()}};
     }
+    Json injected = Json::array();
+    for (const auto& [time, kind, victims] : faults_.injected) {
+        injected.push_back({{"time_ns", time / 1ns}, {"kind", name_of(kind)}, {"in", victims}});
+    }
+    Json reported = Json::array();
+    for (const FaultReport& report : faults_.reported) {
+        reported.push_back({{"time_ns", report.time / 1ns},
+                            {"unit", unit_name(report.unit)},
+                            {"fault", fault_name(report.fault)},
+                            {"remedy", remedy_name(report.remedy)},
+                            {"detail", report.detail}});
+    }
     const Json all{
         {"cores_booted", cores.size()},
         {"instructions", total_instructions(processors)},
@@ -35,6 +47,9 @@ std::string Statistics::json(std::span<Processor* const> processors, Time simula
         {"program_ns", std::chrono::ceil<std::chrono::nanoseconds>(program.duration).count()},
         {"descriptors", program.descriptors},
         {"wall_seconds", wall_time.count()},
+        {"faults_injected", injected},
+        {"faults_reported", reported},
+        {"fault_reports_dropped", faults_.reports_dropped},
         {"channels", channels},
         {"cores", cores}};
     return all.dump(2) + '\n';

@@ -10,6 +10,7 @@
 #include "models/package/processor.hpp"
 #include "platform/program/runner.hpp"
 #include "platform/report/channel_usage.hpp"
+#include "platform/report/fault_log.hpp"
 
 namespace maia {
 
@@ -21,6 +22,7 @@ public:
                      const ProgramReport& program, std::chrono::duration<double> wall_time) const;
 
 private:
+    FaultLog faults_;
     ChannelUsage usage_;
     Listener<ChannelUsed> channels_{[this](const ChannelUsed& use) { usage_.add(use); }};
 };

@@ -24,8 +24,9 @@
 
 /* MSI-X vectors. */
 enum maia_vector {
-    MAIA_VECTOR_STATUS = 0,     /* awaiting an image, ready, or BOOT_ERROR is set */
+    MAIA_VECTOR_STATUS = 0,     /* awaiting an image, ready, or BOOT_ERROR or HARVESTED is set */
     MAIA_VECTOR_COMPLETION = 1, /* COMPLETION_TAIL has moved */
+    MAIA_VECTOR_REPORT = 2,     /* left for the host to put in REPORT_INTERRUPT */
 };
 
 enum maia_command_opcode {
@@ -72,6 +73,8 @@ enum maia_completion_status {
     MAIA_COMPLETION_NO_QUEUE = 3,
     MAIA_COMPLETION_QUEUE_FULL = 4,
     MAIA_COMPLETION_NOT_UPDATED = 5,
+    MAIA_COMPLETION_TILE_DEAD = 6,
+    MAIA_COMPLETION_XPU_RESET = 7, /* from the host's driver, never from firmware */
 };
 
 struct maia_completion {
@@ -94,6 +97,8 @@ static inline const char* maia_completion_status_text(unsigned status) {
         case MAIA_COMPLETION_NO_QUEUE: return "no firmware serves that queue";
         case MAIA_COMPLETION_QUEUE_FULL: return "the queue has too many commands outstanding";
         case MAIA_COMPLETION_NOT_UPDATED: return "the firmware was not updated";
+        case MAIA_COMPLETION_TILE_DEAD: return "the tile is dead";
+        case MAIA_COMPLETION_XPU_RESET: return "the XPU was reset, and has lost what it held";
         default: return "an unknown status";
     }
 }

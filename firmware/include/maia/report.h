@@ -12,7 +12,7 @@ enum maia_fault {
     MAIA_FAULT_BAD_LANE = 3,            /* the stack times 2^32, plus the lane */
     MAIA_FAULT_FAILED_TRAINING = 4,     /* the stack, or MAIA_DETAIL_DIE_LINK */
     MAIA_FAULT_OVERHEATING = 5,         /* the stack times 2^32, plus degrees Celsius */
-    MAIA_FAULT_DEAD_TILE = 6,
+    MAIA_FAULT_DEAD_TILE = 6,           /* an enum maia_tile_death */
     MAIA_FAULT_HUNG_ENGINE = 7,       /* the tag of its descriptor */
     MAIA_FAULT_LINK_DOWN = 8,         /* the port */
     MAIA_FAULT_PACKET_LOSS = 9,       /* packets sent again so far */
@@ -24,6 +24,12 @@ enum maia_fault {
 };
 
 #define MAIA_DETAIL_DIE_LINK 0xffffffffULL
+
+enum maia_tile_death {
+    MAIA_TILE_FUSED_OUT = 0,
+    MAIA_TILE_NEVER_STARTED = 1,
+    MAIA_TILE_STOPPED_ANSWERING = 2,
+};
 
 /* What firmware, or the hardware under its direction, did about it. */
 enum maia_remedy {

@@ -79,6 +79,11 @@ host.memory.latency: {value: 80 ns, mark: assumed}
 host.memory.bandwidth: {value: 400 GB/s, mark: assumed}
 host.boot_timeout: {value: 100 ms, mark: assumed}
 
+# Faults, beside those that faults.inject lists
+faults.packet_loss: {value: 0, mark: assumed}
+faults.packet_corruption: {value: 0, mark: assumed}
+faults.packet_reordering: {value: 0, mark: assumed}
+
 # The simulator
 deadlock_after: {value: 10 ms, mark: assumed}
 simulation.quantum: {value: 1 us, mark: assumed}

@@ -1,0 +1,34 @@
+// The faults of a run: those that were injected, and those that firmware reported.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "models/common/probe.hpp"
+#include "platform/faults/injector.hpp"
+#include "platform/host/reports.hpp"
+
+namespace maia {
+
+class FaultLog {
+public:
+    struct Injected {
+        Time time;
+        Injection::Kind kind;
+        std::string victims;
+    };
+
+    std::vector<Injected> injected;
+    std::vector<FaultReport> reported;  ///< In the order in which the host read them.
+    uint64_t reports_dropped = 0;
+
+private:
+    Listener<FaultInjected> injections_{[this](const FaultInjected& event) {
+        injected.push_back({event.time, event.kind, std::string(event.victims)});
+    }};
+    Listener<ReportRead> reports_{[this](const auto& event) { reported.push_back(event.report); }};
+    Listener<ReportsDropped> drops_{[this](const auto& event) { reports_dropped += event.count; }};
+};
+
+}  // namespace maia
