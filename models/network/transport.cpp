@@ -183,9 +183,9 @@ void Transport::receive(Packet packet) {
     }
     if (packet.is_request()) {
         const bool is_write = packet.opcode == Packet::Opcode::kWrite;
-        const auto [drained, latency] = bus.reserve(
+        const auto reservation = bus.reserve(
             packet.address, {is_write ? Direction::kWrite : Direction::kRead, packet.length});
-        landing_.push(saturating_add(drained, latency), std::move(packet));
+        landing_.push(saturating_add(reservation.drained, reservation.latency), std::move(packet));
     } else if (const auto flow = flows_.find(packet.flow);
                flow != flows_.end() && flow->second.close(packet)) {
         flow->second.deadline = saturating_add(now(), timeout_);
