@@ -16,7 +16,14 @@ void show_life(void);
 /* package.c */
 void start_clocks(const struct maia_geometry* geometry);
 void train_die_links(const struct maia_geometry* geometry);
+
+/* Counts and reports a failed training, and returns if it is worth another. */
+void retry_training_or_fail(unsigned* failures, enum maia_boot_error error, maia_unit_t die,
+                            uint64_t detail);
+
+/* memory.c: the second deals with the HBM's and the I/O SRAMs' among the interrupt `sources`. */
 void start_hbm(const struct maia_geometry* geometry);
+void tend_memories(const struct maia_geometry* geometry, uint32_t sources);
 
 /* network.c */
 void enable_ports(const struct maia_geometry* geometry);

@@ -72,6 +72,7 @@ void serve_host(const struct maia_geometry* geometry, unsigned cores_online) {
     for (;;) {
         const uint32_t sources = maia_wait_for_events(busy ? 0 : next_tick);
         maia_service_acknowledge(&service, sources);
+        tend_memories(geometry, sources);
         if (sources & 1U << MAIA_IRQ_SYNC) {
             fail_on_alarm(geometry);
             maia_threshold_acknowledge(service.self, ALARM_THRESHOLD);

@@ -1,6 +1,7 @@
 #include <maia/hal/identity.h>
 #include <maia/hal/mailbox.h>
 #include <maia/hal/sync.h>
+#include <maia/runtime/memory_errors.h>
 #include <maia/runtime/service.h>
 #include <maia/runtime/wait.h>
 
@@ -44,6 +45,7 @@ void maia_service_open(struct maia_service* service) {
     maia_threshold_enable(MAIA_DOORBELL_THRESHOLD, doorbell_of(self), 1);
     maia_wait_on(MAIA_IRQ_SYNC);
     maia_wait_on(MAIA_IRQ_DMA);
+    maia_watch_memory(self, MAIA_IRQ_SRAM, MAIA_SRAM_SCRUB_US);
 }
 
 void maia_service_add_child(struct maia_service* service, unsigned number, maia_unit_t unit) {
@@ -52,6 +54,9 @@ void maia_service_add_child(struct maia_service* service, unsigned number, maia_
 }
 
 void maia_service_acknowledge(struct maia_service* service, uint32_t sources) {
+    if (sources & 1U << MAIA_IRQ_SRAM) {
+        maia_mend_memory(service->self, maia_sram_base(service->self));
+    }
     if (sources & 1U << MAIA_IRQ_SYNC) {
         maia_semaphore_set(doorbell_of(service->self), 0);
         maia_threshold_acknowledge(service->self, MAIA_DOORBELL_THRESHOLD);

@@ -35,8 +35,8 @@ foreach(role dcp ccp tcp)
     string(REGEX REPLACE ".*value: ([0-9]+) MiB.*" "\\1 << 20" ram_size "${ram_size}")
     math(EXPR ram_size "${ram_size}" OUTPUT_FORMAT HEXADECIMAL)
 
-    set(unit_interrupts "<${MAIA_IRQ_SYNC}>, <${MAIA_IRQ_DMA}>")
-    set(unit_interrupt_names [["sync", "dma"]])
+    set(unit_interrupts "<${MAIA_IRQ_SYNC}>, <${MAIA_IRQ_DMA}>, <${MAIA_IRQ_SRAM}>")
+    set(unit_interrupt_names [["sync", "dma", "sram"]])
     if(role STREQUAL dcp)
         string(APPEND unit_interrupts
                ", <${MAIA_IRQ_HOST}>, <${MAIA_IRQ_HOST_DMA}>, <${MAIA_IRQ_WATCHDOG}>")

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <tlm>
@@ -26,7 +27,8 @@ class Channel;
 struct Burst {
     Direction direction = Direction::kRead;
     uint64_t bytes = 0;
-    uint64_t runs = 1;  ///< How many separate stretches of addresses it touches.
+    uint64_t runs = 1;                 ///< How many separate stretches of addresses it touches.
+    std::optional<uint64_t> stride{};  ///< How far apart they start; none if they lie anywhere.
 
     /// The bursts of one multicast share a list of the channels that their data has crossed, so
     /// that it crosses each only once.
@@ -58,6 +60,9 @@ struct Access : tlm::tlm_extension<Access> {
 
     /// Answer to kCredit, kCollect and kFence: not yet; try again when the transport says so.
     bool deferred = false;
+
+    /// Answer to a read that has ended in an error: ECC could not correct the data.
+    bool poisoned = false;
 
     tlm::tlm_extension_base* clone() const override { return new Access(*this); }
     void copy_from(const tlm::tlm_extension_base& other) override {

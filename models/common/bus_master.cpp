@@ -117,6 +117,7 @@ Response BusMaster::transport(tlm::tlm_command command, Access::Kind kind, Addre
     aim(payload, command, address, data);
     access.kind = kind;
     access.deferred = false;
+    access.poisoned = false;
     sc_core::sc_time annotated = to_sc(delay);
     socket->b_transport(payload, annotated);
     delay = from_sc(annotated);
@@ -124,7 +125,7 @@ Response BusMaster::transport(tlm::tlm_command command, Access::Kind kind, Addre
         return Response::kDeferred;
     }
     if (!payload.is_response_ok()) {
-        return Response::kBusError;
+        return access.poisoned ? Response::kPoisoned : Response::kBusError;
     }
     if (payload.is_dmi_allowed() && options().dmi && command != tlm::TLM_IGNORE_COMMAND &&
         find(address, 1, Direction::kRead) == nullptr) {

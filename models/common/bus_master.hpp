@@ -17,6 +17,7 @@ enum class Response {
     kOk,
     kOutOfReach,
     kBusError,
+    kPoisoned,  ///< The bus error of a read whose data ECC could not correct.
     kDeferred,  ///< Only from another XPU: ask again after the transport's `progress` pulse.
 };
 

@@ -22,8 +22,12 @@ bool crosses_anew(const Burst& burst, const Channel* channel) {
 }  // namespace
 
 Time Channel::occupy(Time earliest, uint64_t bytes) {
+    return occupy_for(earliest, bytes, timing_.bandwidth.time_for(bytes));
+}
+
+Time Channel::occupy_for(Time earliest, uint64_t bytes, Time duration) {
     const Time start = std::max(earliest, busy_until_);
-    busy_until_ = saturating_add(start, timing_.bandwidth.time_for(bytes));
+    busy_until_ = saturating_add(start, duration);
     emit(ChannelUsed{*this, start, busy_until_, bytes});
     return busy_until_;
 }

@@ -22,6 +22,9 @@ public:
     /// Takes the first turn from `earliest` on, and returns when it ends. Latency is not included.
     Time occupy(Time earliest, uint64_t bytes);
 
+    /// The same, for a resource that works out for itself how long the bytes take.
+    Time occupy_for(Time earliest, uint64_t bytes, Time duration);
+
     /// Charges a transaction for passing through, in the way that its kind of access asks for.
     void carry(Payload& payload, sc_core::sc_time& delay);
 

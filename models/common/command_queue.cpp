@@ -127,6 +127,9 @@ CommandQueue::Progress CommandQueue::setback(Response response, maia_queue_error
     if (response == Response::kDeferred) {
         return Busy{kNever};
     }
+    if (response == Response::kPoisoned) {
+        return Fault{MAIA_QUEUE_ERROR_POISON, address};
+    }
     return Fault{response == Response::kOutOfReach ? MAIA_QUEUE_ERROR_REACH : error, address};
 }
 

@@ -153,7 +153,8 @@ CommandQueue::Progress DmaEngine::issue_chunk(const Transfer& transfer) {
     // The reshaper converts at line rate, so the wider end sets the pace.
     issue_at_ = std::max(issue_at_, datapath_.occupy(now(), std::max(from.bytes, to.bytes)));
     if (from.bytes != 0) {
-        latency += reserve(from.address, {Direction::kRead, from.bytes, from.runs}, chunk);
+        latency +=
+            reserve(from.address, {Direction::kRead, from.bytes, from.runs, from.stride}, chunk);
     }
     latency += reserve_destinations(transfer, to, chunk);
 
@@ -217,10 +218,13 @@ Time DmaEngine::reserve_destinations(const Transfer& transfer, const Footprint& 
         const Address address = footprint.address + displacement;
         Time latency{};
         if (transfer.adds) {
-            latency = reserve(address, {Direction::kRead, footprint.bytes, footprint.runs}, chunk);
+            latency = reserve(address,
+                              {Direction::kRead, footprint.bytes, footprint.runs, footprint.stride},
+                              chunk);
         }
-        latency +=
-            reserve(address, {Direction::kWrite, footprint.bytes, footprint.runs, shared}, chunk);
+        latency += reserve(
+            address, {Direction::kWrite, footprint.bytes, footprint.runs, footprint.stride, shared},
+            chunk);
         slowest = std::max(slowest, latency);
     }
     return slowest;

@@ -80,7 +80,7 @@ bool Reshaper::copy_directly(const Transfer& transfer, const Stretch& stretch) {
         transfer.displacements.size() != 1) {
         return false;
     }
-    const auto [source, bytes, source_runs] = transfer.source.footprint(stretch);
+    const auto [source, bytes, source_runs, stride] = transfer.source.footprint(stretch);
     const Footprint written = transfer.destination.footprint(stretch);
     const Address destination = written.address + transfer.displacements.front();
     if (source_runs != 1 || written.runs != 1 ||

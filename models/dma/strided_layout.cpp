@@ -94,6 +94,9 @@ Footprint StridedLayout::footprint(const Stretch& stretch) const {
         const uint64_t last = stretch.first + stretch.count - 1;
         footprint.bytes = stretch.count * row_.stride;
         footprint.runs = last / row_.count - stretch.first / row_.count + 1;
+        if (elements_an_index_ == 0 && footprint.runs <= axes_[0].count) {
+            footprint.stride = std::min(axes_[0].stride, -axes_[0].stride);
+        }
     }
     return footprint;
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "models/common/address.hpp"
@@ -34,6 +35,7 @@ struct Footprint {
     Address address = 0;  ///< Of its first run.
     uint64_t bytes = 0;
     uint64_t runs = 0;
+    std::optional<uint64_t> stride;  ///< Between its runs, if they are evenly spaced.
 };
 
 /// An operand, cut into runs that are as long as they can be. Padding belongs to no run.

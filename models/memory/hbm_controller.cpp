@@ -2,132 +2,240 @@
 
 #include <fmt/format.h>
 
-#include <bit>
+#include <algorithm>
 
 namespace maia {
 
 namespace {
 
-/// The steps of the start-up, as bits of CONTROL.
-enum Step : unsigned {
-    kPower = MAIA_HBM_CONTROLLER__CONTROL__POWER_bp,
-    kReleaseReset = MAIA_HBM_CONTROLLER__CONTROL__RELEASE_RESET_bp,
-    kTrain = MAIA_HBM_CONTROLLER__CONTROL__TRAIN_bp,
-    kInitialise = MAIA_HBM_CONTROLLER__CONTROL__INITIALISE_bp,
-    kEnable = MAIA_HBM_CONTROLLER__CONTROL__ENABLE_bp,
-};
-
-std::string_view name_of(unsigned step) {
-    return regs::HbmController::kControlFields[step].name;
-}
+constexpr unsigned kMostThrottlePercent = 90;
+constexpr unsigned kDoubleRefreshAboveCelsius = 85;
 
 }  // namespace
 
 HbmController::HbmController(const sc_module_name& name, const HbmConfig& config)
-    : Peripheral(name),
+    : InterruptingPeripheral(name),
+      accesses("accesses"),
       config_(config),
       channel_(this->name(), config.stack),
-      random_(this->name()) {
+      random_(this->name()),
+      serial_(static_cast<uint32_t>(random_.next())),
+      celsius_(config.celsius) {
     accesses.register_b_transport(this, &HbmController::serve);
     regs.control.on_write([this] { change_control(); });
-    step_end_.on_expiry([this] { finish_step(); });
+    regs.command.on_write([this] { take_command(); });
+    regs.refresh.on_write([this] { change_refresh(); });
+    regs.refreshes.read_as([this] { return refreshes_by(access_time()); });
+    regs.lane_repair.on_write([this](unsigned /*channel*/) {
+        if (procedures_passed() <= kIdentify) {
+            refuse_access("before the stack was identified", "the next step is " + next_step());
+        }
+    });
+    regs.interleave.on_write([this] {
+        if (steps_taken_ > kInitialise && regs.interleave.value() != previous_value()) {
+            refuse_access("while the stack holds data", "set it before CONTROL.initialise");
+        }
+    });
+    regs.throttle.on_write([this] {
+        if (regs.throttle.percent() > kMostThrottlePercent) {
+            refuse_field("percent", fmt::format("with {}", regs.throttle.percent()),
+                         fmt::format("the most is {}", kMostThrottlePercent));
+        }
+    });
+    step_end_.on_expiry([this] {
+        finish_step();
+        drive_outputs();
+    });
+    awake_.on_expiry([this] {
+        regs.status.set_self_refresh(false);
+        drive_outputs();
+    });
+    cooled_.on_expiry([this] {
+        set_temperature(config_.celsius);
+        drive_outputs();
+    });
 }
 
+HbmController::~HbmController() = default;
+
 void HbmController::declare_state(State& state) {
-    Peripheral::declare_state(state);
+    InterruptingPeripheral::declare_state(state);
     state.field("channel", channel_);
     state.field("random", random_);
     state.field("step_end", step_end_);
     state.field("steps_taken", steps_taken_);
     state.field("last_step_at", last_step_at_);
+    state.field("procedures_wanted", procedures_wanted_);
+    state.field("lanes_tested", lanes_tested_);
+    state.field("extra_read_clocks", extra_read_clocks_);
+    state.field("extra_write_clocks", extra_write_clocks_);
+    state.field("awake", awake_);
+    state.field("refreshes", refreshes_);
+    state.field("refreshes_counted_at", refreshes_counted_at_);
+    state.retained("bad_lanes", bad_lanes_);
+    state.retained("trainings_to_fail", trainings_to_fail_);
+    state.retained("failing_procedure", failing_procedure_);
+    state.retained("celsius", celsius_);
+    state.retained("cooled", cooled_);
 }
 
 void HbmController::drive_outputs() {
-    enabled.set(steps_taken_ > kEnable);
+    sense_temperature();
+    const std::optional<unsigned> lane = lanes_tested_ ? first_bad_lane() : std::nullopt;
+    regs.bad_lane.set_found(lane.has_value());
+    regs.bad_lane.set_channel(lane.value_or(0) / hbm::kLanesPerChannel);
+    regs.bad_lane.set_lane(lane.value_or(0) % hbm::kLanesPerChannel);
+    regs.status.set_trained(procedures_passed() == kProcedures);
+    regs.status.set_busy(procedures_passed() < procedures_wanted_);
+
+    const auto latency_with = [this](unsigned clocks) {
+        return config_.stack.latency +
+               config_.stack.bandwidth.time_for(clocks * hbm::kBytesPerClock);
+    };
+    read_latency.set(latency_with(extra_read_clocks_));
+    write_latency.set(latency_with(extra_write_clocks_));
+    enabled.set(steps_taken_ > kEnable && !regs.status.self_refresh() && !regs.trip.tripped());
+    InterruptingPeripheral::drive_outputs();
 }
 
 void HbmController::serve(Payload& payload, sc_core::sc_time& delay) {
-    if (enabled.get()) {
-        channel_.carry(payload, delay);
-        payload.set_response_status(tlm::TLM_OK_RESPONSE);
+    if (!enabled.get()) {
+        const auto [why, note] = why_unavailable();
+        refuse(payload, delay, "HBM " + why, note);
         return;
+    }
+    if (auto* access = payload.get_extension<Access>()) {
+        access->drained = std::max(access->drained, take_turn(now(), access->burst));
+    } else {
+        const Burst burst{direction_of(payload), payload.get_data_length()};
+        delay = to_sc(take_turn(now() + from_sc(delay), burst) - now());
+    }
+    payload.set_response_status(tlm::TLM_OK_RESPONSE);
+}
+
+HbmController::Omission HbmController::why_unavailable() const {
+    if (regs.trip.tripped()) {
+        return {fmt::format("after {} had tripped on its temperature", name()),
+                "only a power cycle clears TRIP.tripped"};
+    }
+    if (regs.status.self_refresh()) {
+        return {fmt::format("while {} was in self-refresh", name()),
+                "clear REFRESH.self_refresh and wait for STATUS.self_refresh to clear first"};
     }
     const char* lacks = !regs.status.trained()       ? "trained"
                         : !regs.status.initialised() ? "initialised"
                                                      : "enabled";
-    refuse(payload, delay, fmt::format("HBM before {} was {}", name(), lacks),
-           fmt::format("finish its start-up first: the next step is {}.CONTROL.{}", name(),
-                       name_of(steps_taken_)));
+    return {fmt::format("before {} was {}", name(), lacks),
+            fmt::format("finish its start-up first: the next step is {}.{}", name(), next_step())};
 }
 
-void HbmController::change_control() {
-    const uint64_t control = regs.control.value();
-    const unsigned wanted = std::bit_width(control);
-    if (wanted == steps_taken_ && std::has_single_bit(control + 1)) {
-        return;
+Time HbmController::take_turn(Time earliest, const Burst& burst) {
+    auto [work, rows] =
+        hbm::work_for(config_, {burst.bytes, burst.runs, burst.stride}, regs.interleave.hash());
+    if (regs.bad_lane.found()) {
+        work *= 2;
     }
-    // Name the omission that matters most: training, for the steps that need it.
-    std::optional<Omission> omission;
-    if (wanted > steps_taken_) {
-        omission = omission_before(wanted - 1);
-    }
-    if (!omission && !std::has_single_bit(control + 1)) {
-        omission = {fmt::format("with {} clear", name_of(std::countr_one(control))),
-                    "keep the bits of the earlier steps set"};
-    }
-    if (omission) {
-        refuse_field(name_of(wanted - 1), omission->why, omission->note);
-        return;
-    }
-    step_end_.cancel();
-    if (wanted > steps_taken_) {
-        begin(wanted - 1);
-    }
-    steps_taken_ = wanted;
-    last_step_at_ = access_time();
-    regs.status.set_trained(regs.status.trained() && wanted > kTrain);
-    regs.status.set_initialised(regs.status.initialised() && wanted > kInitialise);
+    work = work * 100 / (100 - regs.throttle.percent());
+
+    const Register& bytes = burst.direction == Direction::kRead
+                                ? static_cast<const Register&>(regs.bytes_read)
+                                : regs.bytes_written;
+    bytes.set(bytes.value() + burst.bytes);
+    regs.rows_opened.set(regs.rows_opened.value() + rows);
+
+    const Time start = std::max(earliest, channel_.busy_until());
+    const Time end = regs.refresh.per_bank() ? refresh().end_of_slowed_work(start, work)
+                                             : refresh().end_of_work_between_stops(start, work);
+    return channel_.occupy_for(start, burst.bytes, end - start);
 }
 
-std::optional<HbmController::Omission> HbmController::omission_before(unsigned step) const {
-    if (step > kTrain && !regs.status.trained()) {
-        return Omission{"before training finished",
-                        "set CONTROL.train and wait for STATUS.trained first"};
+void HbmController::change_refresh() {
+    if (!regs.refresh.self_refresh()) {
+        // The stack finishes the refresh that it may have begun.
+        if (regs.status.self_refresh()) {
+            awake_.set_by(access_time() + config_.all_bank_refresh_time);
+        }
+    } else if (regs.status.initialised()) {
+        awake_.cancel();
+        regs.status.set_self_refresh(true);
+    } else {
+        refuse_field("self_refresh", "before initialisation finished",
+                     "the next step is " + next_step());
     }
-    if (step > kInitialise && !regs.status.initialised()) {
-        return Omission{"before initialisation finished",
-                        "set CONTROL.initialise and wait for STATUS.initialised first"};
+}
+
+hbm::Refresh HbmController::refresh() const {
+    return {
+        config_.refresh_interval / (celsius_ > kDoubleRefreshAboveCelsius ? 2 : 1),
+        regs.refresh.per_bank() ? config_.per_bank_refresh_time : config_.all_bank_refresh_time};
+}
+
+uint64_t HbmController::refreshes_by(Time time) const {
+    const Time interval = refresh().interval;
+    return regs.status.initialised()
+               ? refreshes_ + (time / interval - refreshes_counted_at_ / interval)
+               : 0;
+}
+
+void HbmController::set_temperature(unsigned celsius) {
+    refreshes_ = refreshes_by(now());
+    refreshes_counted_at_ = now();
+    celsius_ = celsius;
+}
+
+void HbmController::sense_temperature() {
+    regs.temperature.set(celsius_);
+    if (const bool hot = celsius_ >= regs.hot_celsius.value(); hot != regs.status.hot()) {
+        regs.status.set_hot(hot);
+        regs.intr_state.set_temperature(true);
     }
-    if (step > steps_taken_) {
-        return Omission{"out of turn", fmt::format("set CONTROL.{} first", name_of(steps_taken_))};
+    if (celsius_ >= config_.trip_celsius && !regs.trip.tripped()) {
+        regs.trip.set_tripped(true);
+        regs.intr_state.set_trip(true);
     }
-    const Time pause = step == kReleaseReset ? config_.reset_time
-                       : step == kTrain      ? config_.settling_time
-                                             : Time{};
-    if (const Time passed = access_time() - last_step_at_; pause > Time{} && passed < pause) {
-        return Omission{fmt::format("only {} after CONTROL.{}",
-                                    format_time(std::max(passed, Time{})), name_of(step - 1)),
-                        fmt::format("wait at least {}", format_time(pause))};
+}
+
+std::optional<unsigned> HbmController::first_bad_lane() const {
+    for (const unsigned lane : bad_lanes_) {
+        const auto repair = regs.lane_repair[lane / hbm::kLanesPerChannel];
+        if (!repair.enable() || repair.lane() != lane % hbm::kLanesPerChannel) {
+            return lane;
+        }
     }
     return std::nullopt;
 }
 
-void HbmController::begin(unsigned step) {
-    if (step == kTrain) {
-        const Time half = config_.training_time / 2;
-        step_end_.set(access_time() + half + Time{random_.below(half.count())});
-    } else if (step == kInitialise) {
-        step_end_.set(access_time() + config_.initialisation_time);
-    }
+bool HbmController::can_suffer(Injection::Kind kind) const {
+    using enum Injection::Kind;
+    return kind == kBadLane || kind == kFailedTraining || kind == kOverheating;
 }
 
-void HbmController::finish_step() {
-    if (regs.status.trained()) {
-        regs.status.set_initialised(true);
-        erase.pulse();
-    } else {
-        regs.status.set_trained(true);
+std::optional<std::string> HbmController::objection_to(const Injection& fault) const {
+    if (fault.kind == Injection::Kind::kBadLane && fault.index.value_or(0) >= hbm::kLanes) {
+        return fmt::format("its lanes are 0 to {}", hbm::kLanes - 1);
     }
+    if (fault.kind == Injection::Kind::kOverheating &&
+        std::cmp_less_equal(fault.celsius, config_.celsius)) {
+        return fmt::format("celsius must be above its usual {}", config_.celsius);
+    }
+    return std::nullopt;
+}
+
+void HbmController::inject(const Injection& fault) {
+    if (fault.kind == Injection::Kind::kBadLane) {
+        const unsigned lane = fault.index ? *fault.index : random_.below(hbm::kLanes);
+        bad_lanes_.insert(std::ranges::upper_bound(bad_lanes_, lane), lane);
+        if (procedures_passed() > kTestLanes && first_bad_lane()) {
+            regs.intr_state.set_lane(true);
+        }
+    } else if (fault.kind == Injection::Kind::kFailedTraining) {
+        trainings_to_fail_ = fault.count;
+        failing_procedure_ = kFirstTraining + random_.below(kTrainings);
+    } else {
+        set_temperature(fault.celsius);
+        cooled_.set_after(fault.duration);
+    }
+    drive_outputs();
 }
 
 }  // namespace maia

@@ -5,19 +5,17 @@
 
 #include <deque>
 
-#include "models/common/memory.hpp"
 #include "models/memory/config.hpp"
+#include "models/memory/ecc_memory.hpp"
 
 namespace maia {
 
 class HbmController;
 
-class HbmRegion : public Memory {
+class HbmRegion : public EccMemory {
 public:
-    /// Consecutive blocks of this many bytes lie in consecutive stacks.
-    static constexpr uint64_t kInterleave = 256;
-
     HbmRegion(const sc_module_name& name, const HbmConfig& config);
+    ~HbmRegion() override;
 
     void connect(unsigned stack, HbmController& controller);
 
@@ -27,6 +25,8 @@ private:
 
         tlm_utils::simple_initiator_socket<HbmRegion> accesses;
         Input<bool> enabled;
+        Input<Time> read_latency;
+        Input<Time> write_latency;
         PulseIn<> erase;
     };
 
@@ -34,9 +34,9 @@ private:
     bool grant_dmi(Payload& payload, tlm::tlm_dmi& dmi) override;
 
     Stack* first_disabled();
+    sc_core::sc_time latency(Direction direction) const;
     void reserve(Payload& payload, Burst& burst, sc_core::sc_time& delay);
 
-    HbmConfig config_;
     std::deque<Stack> stacks_;
 };
 

@@ -9,9 +9,11 @@ IoDie::IoDie(const sc_module_name& name, unsigned xpu, unsigned index, const Xpu
       link("link", config.io_link, config.die_link_training_time,
            index == 0 ? DieLink::OutOfReset::kUp : DieLink::OutOfReset::kDown),
       nic("nic", config.network),
+      index_(index),
       base_(maia_unit_base(maia_io_unit(xpu, index))),
       sram_("sram", config.io_sram) {
     bus_.map(base_ + MAIA_SRAM_OFFSET, sram_);
+    bus_.map(base_ + MAIA_ECC_OFFSET, sram_.ecc);
     bus_.map(base_ + MAIA_NIC_OFFSET, nic);
     if (index == 0) {
         pcie.emplace("pcie", xpu, config.pcie).connect(bus_);
@@ -29,6 +31,7 @@ void IoDie::connect(Level& device) {
         dma_->irq.connect(device.processor.irq(MAIA_IRQ_HOST_DMA));
         device.wake(*dma_);
     }
+    sram_.ecc.irq.connect(device.processor.irq(MAIA_IRQ_IO_SRAM + index_));
     link.link.join(device.bus, bus_, addresses);
 }
 

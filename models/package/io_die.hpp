@@ -24,9 +24,10 @@ public:
     void connect(Level& device);
 
 private:
+    unsigned index_;
     Address base_;
     Router bus_{"bus"};
-    Memory sram_;
+    EccMemory sram_;
     std::optional<DmaEngine> dma_;
 };
 

@@ -24,11 +24,13 @@ Level::Level(Unit unit, const LevelConfig& config, PulseOut<Handle>& progress, L
     processor.connect(bus);
     bus.attach(dma.bus.socket);
     bus.map(base() + MAIA_SRAM_OFFSET, sram);
+    bus.map(base() + MAIA_ECC_OFFSET, sram.ecc);
     bus.map(base() + MAIA_SYNC_OFFSET, sync);
     bus.map(base() + MAIA_QUEUE_OFFSET(MAIA_ENGINE_DMA), dma);
 
     sync.irq.connect(processor.irq(MAIA_IRQ_SYNC));
     dma.irq.connect(processor.irq(MAIA_IRQ_DMA));
+    sram.ecc.irq.connect(processor.irq(MAIA_IRQ_SRAM));
     wake(dma);
 }
 

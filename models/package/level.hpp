@@ -2,9 +2,9 @@
 // DMA engine on one bus. It is no module, so its parts take their names from the one that holds it.
 #pragma once
 
-#include "models/common/memory.hpp"
 #include "models/common/router.hpp"
 #include "models/dma/dma_engine.hpp"
+#include "models/memory/ecc_memory.hpp"
 #include "models/package/config.hpp"
 #include "models/package/processor.hpp"
 #include "models/sync/synchronizer.hpp"
@@ -15,7 +15,7 @@ class Level {
 public:
     Router bus{"bus"};
     Processor processor;
-    Memory sram;
+    EccMemory sram;
     Synchronizer sync;
     DmaEngine dma;
 

@@ -1,5 +1,7 @@
 #include "models/package/memory_die.hpp"
 
+#include <algorithm>
+
 namespace maia {
 
 MemoryDie::MemoryDie(const sc_module_name& name, unsigned xpu, unsigned index,
@@ -13,9 +15,18 @@ MemoryDie::MemoryDie(const sc_module_name& name, unsigned xpu, unsigned index,
             std::make_unique<HbmController>(indexed_name("stack", stack).c_str(), config.hbm);
         bus_.map(base + MAIA_HBM_CONTROLLER_OFFSET(stack), *controller);
         region.connect(stack, *controller);
+        pass_on(controller->irq);
         return controller;
     });
     bus_.map(maia_hbm_base(xpu, index), region);
+    bus_.map(base + MAIA_ECC_OFFSET, region.ecc);
+    pass_on(region.ecc.irq);
+}
+
+void MemoryDie::pass_on(IrqOut& source) {
+    IrqIn& input = sources_.emplace_back();
+    source.connect(input);
+    input.on_change([this] { irq.set(std::ranges::any_of(sources_, &IrqIn::get)); });
 }
 
 std::array<Range, 2> MemoryDie::addresses(unsigned xpu, unsigned index) {

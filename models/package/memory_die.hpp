@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <memory>
 #include <vector>
 
@@ -16,6 +17,7 @@ namespace maia {
 class MemoryDie : public Component {
 public:
     DieLink link;
+    IrqOut irq;  ///< From any of the controllers, or the region's ECC.
 
     /// The stacks that make up `region` stand beside the die, not on it.
     MemoryDie(const sc_module_name& name, unsigned xpu, unsigned index, const XpuConfig& config,
@@ -28,9 +30,12 @@ public:
     void connect(Router& cluster_bus);
 
 private:
+    void pass_on(IrqOut& source);
+
     std::array<Range, 2> addresses_;
     Router bus_{"bus"};
     std::vector<std::unique_ptr<HbmController>> controllers_;
+    std::deque<IrqIn> sources_;
 };
 
 }  // namespace maia

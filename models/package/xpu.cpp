@@ -16,6 +16,7 @@ Xpu::Xpu(const sc_module_name& name, Position position, const XpuConfig& config)
                                                index, config, *regions_[index]);
         die->connect(compute_.clusters[index]->level.bus);
         connect_die_link(die->link, MAIA_MEMORY_LINK_OFFSET(index));
+        die->irq.connect(dcp().irq(MAIA_IRQ_HBM + index));
         return die;
     });
     io_dies_ = build_each(MAIA_IO_DIES, [&](unsigned index) {

@@ -98,11 +98,30 @@ void add_memory_dies(Table& table, XpuConfig& xpu) {
     table.add("hbm.reset_time", &hbm.reset_time, kStartUpTime,
               "least time that a stack is held in reset");
     table.add("hbm.settling_time", &hbm.settling_time, kStartUpTime,
-              "least time from a stack's reset to its training");
+              "least time from a stack's reset to its identification");
     table.add("hbm.training_time", &hbm.training_time, kStartUpTime,
               "most time to train a stack; the seed picks from half of it up");
     table.add("hbm.initialisation_time", &hbm.initialisation_time, kStartUpTime,
               "time to initialise a trained stack");
+    table.add("hbm.cas_latency", &hbm.cas_latency, times(1ns, 100ns),
+              "least read latency that a stack's mode registers may ask for");
+    table.add("hbm.row_cycle_time", &hbm.row_cycle_time, times(0ns, 10us),
+              "least time between two rows opened in one bank");
+    table.add("hbm.row_interval", &hbm.row_interval, times(0ns, 10us),
+              "least time between two rows opened in one pseudo-channel");
+    // A hot stack halves the interval, which must still leave time for work.
+    table.add("hbm.refresh.interval", &hbm.refresh_interval, times(2us, 1ms),
+              "time between two refreshes of a bank");
+    table.add("hbm.refresh.all_bank_time", &hbm.all_bank_refresh_time, times(0ns, 900ns),
+              "how long an all-bank refresh stops a stack");
+    table.add("hbm.refresh.per_bank_time", &hbm.per_bank_refresh_time, times(0ns, 900ns),
+              "how long a per-bank refresh takes its bank away");
+    table.add("hbm.spare_rows", &hbm.spare_rows, {0, 4096},
+              "spare rows in a region, for retired pages");
+    table.add("hbm.celsius", &hbm.celsius, {0, 200},
+              "a stack's temperature while nothing is wrong");
+    table.add("hbm.trip_celsius", &hbm.trip_celsius, {0, 200},
+              "temperature at which a stack stops until the next power-on");
 }
 
 void add_io_dies(Table& table, XpuConfig& xpu) {

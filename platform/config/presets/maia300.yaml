@@ -54,6 +54,15 @@ hbm.reset_time: {value: 200 us, mark: reported}
 hbm.settling_time: {value: 4 ms, mark: reported}
 hbm.training_time: {value: 400 us, mark: assumed}
 hbm.initialisation_time: {value: 100 us, mark: assumed}
+hbm.cas_latency: {value: 10 ns, mark: reported}
+hbm.row_cycle_time: {value: 45 ns, mark: reported}
+hbm.row_interval: {value: 3 ns, mark: assumed}
+hbm.refresh.interval: {value: 3.9 us, mark: reported}
+hbm.refresh.all_bank_time: {value: 450 ns, mark: estimated}
+hbm.refresh.per_bank_time: {value: 280 ns, mark: reported}
+hbm.spare_rows: {value: 64, mark: assumed}
+hbm.celsius: {value: 55, mark: assumed}
+hbm.trip_celsius: {value: 120, mark: assumed}
 
 # I/O dies: a PCIe 6 x16 link, and 32 Ethernet ports between the two
 io.link.latency: {value: 10 ns, mark: assumed}

@@ -18,6 +18,15 @@ static inline bool maia_die_link_is_up(uint64_t link) {
     return maia_read32(link + MAIA_DIE_LINK__STATUS) & MAIA_DIE_LINK__STATUS__UP_bm;
 }
 
+MAIA_INLINE bool maia_die_link_has_failed(uint64_t link) {
+    return maia_read32(link + MAIA_DIE_LINK__STATUS) & MAIA_DIE_LINK__STATUS__FAILED_bm;
+}
+
+/* Takes the link down, and clears a failure. */
+MAIA_INLINE void maia_die_link_disable(uint64_t link) {
+    maia_write32(link + MAIA_DIE_LINK__CONTROL, 0);
+}
+
 /* Starts training, unless the link is enabled already. The PLL must have locked. */
 static inline void maia_die_link_enable(uint64_t link) {
     maia_write32(link + MAIA_DIE_LINK__CONTROL, MAIA_DIE_LINK__CONTROL__ENABLE_bm);
