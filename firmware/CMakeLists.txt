@@ -22,9 +22,6 @@ set(MAIA_FIRMWARE_DIR ${MAIA_DATA_DIR}/firmware CACHE INTERNAL "")
 file(MAKE_DIRECTORY ${MAIA_FIRMWARE_DIR})
 
 add_subdirectory(sdk)
-
-# Hashing the image is most of what a boot executes. So the rest is built small, and this fast.
-set_source_files_properties(rom/sha256.c PROPERTIES COMPILE_OPTIONS -O2)
 foreach(role rom dcp ccp tcp)
     maia_firmware(${role})
 endforeach()

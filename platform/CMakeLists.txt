@@ -3,6 +3,7 @@
 add_subdirectory(config)
 add_subdirectory(node)
 add_subdirectory(host)
+add_subdirectory(secure)
 add_subdirectory(program)
 add_subdirectory(debug)
 add_subdirectory(faults)

@@ -4,6 +4,7 @@ import functools
 
 import pytest
 from cross import build_elf
+from images import Board, Key
 from tool import run_tool
 
 
@@ -17,3 +18,15 @@ def maia_vp(tmp_path):
 def build(tmp_path):
     """Cross-compiles a small program: `build("int main(void) {...}")`. See `cross.build_elf`."""
     return functools.partial(build_elf, tmp_path)
+
+
+@pytest.fixture
+def board(maia_vp, tmp_path):
+    """An XPU with a flash file and a fuse file. See `images.Board`."""
+    return Board(maia_vp, tmp_path)
+
+
+@pytest.fixture
+def key(tmp_path):
+    """A fresh signing key, in key.pem."""
+    return Key(tmp_path / "key.pem")

@@ -4,9 +4,11 @@
 #include <maia/hal/sync.h>
 #include <maia/mailbox.h>
 #include <maia/runtime/service.h>
+#include <maia/runtime/slots.h>
 #include <stdio.h>
 
 #include "dcp.h"
+#include "update.h"
 
 #define TICK_US 10000U
 #define ALARM_THRESHOLD 6U
@@ -63,6 +65,8 @@ static void open_service(const struct maia_geometry* geometry) {
 
 void serve_host(const struct maia_geometry* geometry, unsigned cores_online) {
     open_service(geometry);
+    maia_confirm_boot();
+    open_updates(&service);
     printf("ready: %u processors\n", cores_online);
     maia_host_report_ready(cores_online, MAIA_PROTOCOL_VERSION);
 
@@ -82,6 +86,7 @@ void serve_host(const struct maia_geometry* geometry, unsigned cores_online) {
             has_rings = has_rings || (rung && open_rings(&service.parent));
         }
         busy = has_rings && (busy || sources != 0) && maia_service_step(&service);
+        step_update(&service);
         if (maia_clint_now() >= next_tick) {
             show_life();
             next_tick = maia_clint_after_us(TICK_US);

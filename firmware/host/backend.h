@@ -18,6 +18,8 @@ struct maia_backend {
                                const struct maia_descriptor* list, size_t length, maia_job_t* job);
     enum maia_status (*wait)(struct maia_node* node, maia_job_t job, uint64_t timeout_ns,
                              struct maia_job_fault* fault);
+    enum maia_status (*update)(struct maia_node* node, unsigned device, const void* image,
+                               size_t size, maia_job_t* job);
 };
 
 /* The first member of each backend's own structure. */

@@ -37,6 +37,11 @@ static enum maia_status null_argument(const char* function) {
     return maia_error(MAIA_ERROR_INVALID, "%s was given a null pointer", function);
 }
 
+static enum maia_status no_such_device(const struct maia_node* node, unsigned device) {
+    return maia_error(MAIA_ERROR_INVALID, "there is no device %u: the node has %u", device,
+                      node->device_count);
+}
+
 enum maia_status maia_open(struct maia_node** node) {
     if (node == NULL) {
         return null_argument(__func__);
@@ -61,8 +66,7 @@ enum maia_status maia_get_device_info(struct maia_node* node, unsigned device,
         return null_argument(__func__);
     }
     if (device >= node->device_count) {
-        return maia_error(MAIA_ERROR_INVALID, "there is no device %u: the node has %u", device,
-                          node->device_count);
+        return no_such_device(node, device);
     }
     return node->backend->info(node, device, info);
 }
@@ -108,6 +112,21 @@ enum maia_status maia_submit(struct maia_node* node, maia_handle_t queue,
                           MAIA_MAX_LIST_LENGTH, length);
     }
     return node->backend->submit(node, queue, list, length, job);
+}
+
+enum maia_status maia_update_firmware(struct maia_node* node, unsigned device, const void* image,
+                                      size_t size, maia_job_t* job) {
+    if (node == NULL || image == NULL || job == NULL) {
+        return null_argument(__func__);
+    }
+    if (device >= node->device_count) {
+        return no_such_device(node, device);
+    }
+    if (size == 0 || size > MAIA_MAX_IMAGE_SIZE) {
+        return maia_error(MAIA_ERROR_INVALID, "an image has 1 to %u bytes, not %zu",
+                          MAIA_MAX_IMAGE_SIZE, size);
+    }
+    return node->backend->update(node, device, image, size, job);
 }
 
 enum maia_status maia_wait(struct maia_node* node, maia_job_t job, uint64_t timeout_ns,

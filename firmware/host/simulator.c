@@ -143,6 +143,15 @@ static enum maia_status wait_for_job(struct maia_node* node, maia_job_t job, uin
     return status;
 }
 
+static enum maia_status update(struct maia_node* node, unsigned device, const void* image,
+                               size_t size, maia_job_t* job) {
+    const struct maia_wire_request request = {MAIA_WIRE_UPDATE, device, size};
+    struct maia_wire_reply reply = {0};
+    const enum maia_status status = call(node, request, image, size, &reply);
+    *job = reply.value;
+    return status;
+}
+
 static void close_simulator(struct maia_node* node) {
     struct simulator* simulator = (struct simulator*)node;
     if (!simulator->ended) {
@@ -160,6 +169,7 @@ static const struct maia_backend backend = {
     .read = read_memory,
     .submit = submit,
     .wait = wait_for_job,
+    .update = update,
 };
 
 enum maia_status maia_open_simulator(struct maia_node** node) {

@@ -137,6 +137,13 @@ static void refuse(struct maia_service* service, const struct maia_command* comm
 /* Returns false if the command must wait for room in a child's ring. */
 static bool dispatch(struct maia_service* service, const union maia_ring_entry* entry) {
     const struct maia_command* command = &entry->command;
+    if (command->opcode == MAIA_COMMAND_UPDATE && service->accept_update != NULL) {
+        const enum maia_completion_status status = service->accept_update(command);
+        if (status != MAIA_COMPLETION_DONE) {
+            refuse(service, command, status);
+        }
+        return true;
+    }
     if (!is_valid(command)) {
         refuse(service, command, MAIA_COMPLETION_BAD_COMMAND);
         return true;

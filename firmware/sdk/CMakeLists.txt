@@ -41,6 +41,8 @@ foreach(role dcp ccp tcp)
         string(APPEND unit_interrupts
                ", <${MAIA_IRQ_HOST}>, <${MAIA_IRQ_HOST_DMA}>, <${MAIA_IRQ_WATCHDOG}>")
         string(APPEND unit_interrupt_names [[, "host", "host-dma", "watchdog"]])
+        string(APPEND unit_interrupts ", <${MAIA_IRQ_FLASH}>, <${MAIA_IRQ_CRYPTO}>")
+        string(APPEND unit_interrupt_names [[, "flash", "crypto"]])
     endif()
 
     foreach(kind ld specs dts)

@@ -117,7 +117,8 @@ private:
     unsigned resets_needed_ = 0;  ///< Before the engine moves again.
     Timer overdue_{*this, "overdue"};
 
-    // Whatever disturbs the queue sets both. A reset of its unit clears only the first, and so shows.
+    // Whatever disturbs the queue sets both. A reset of its unit clears only the first, and so
+    // shows.
     bool disturbed_ = false;
     bool was_disturbed_ = false;
 };

@@ -46,10 +46,10 @@ public:
 class Hart {
 public:
     enum class Stop : uint8_t {
-        kLimit,     ///< The clock reached the limit, or `yield` was called.
-        kAsleep,    ///< In `wfi`, with no enabled interrupt pending.
-        kMustWait,  ///< The next instruction was abandoned at the bus's word.
-        kLockedUp,  ///< In a trap loop, which state().trap_loop describes.
+        kLimit,       ///< The clock reached the limit, or `yield` was called.
+        kAsleep,      ///< In `wfi`, with no enabled interrupt pending.
+        kMustWait,    ///< The next instruction was abandoned at the bus's word.
+        kLockedUp,    ///< In a trap loop, which state().trap_loop describes.
         kBreakpoint,  ///< The next instruction is at one. The next run executes it.
     };
 

@@ -1,4 +1,5 @@
-// Holds a cluster's tiles in reset until firmware lets them go, and tells it of those that are dead.
+// Holds a cluster's tiles in reset until firmware lets them go, and tells it of those that are
+// dead.
 #pragma once
 
 #include <array>

@@ -5,12 +5,22 @@ namespace maia {
 ComputeDie::ComputeDie(Position position, const XpuConfig& config)
     : transport("transport", position.xpu, config.network),
       level(maia_device_unit(position.xpu), config.device, transport.progress),
-      control("control", position, config) {
+      control("control", position, config),
+      fuses("fuses", position.xpu, config.security.fuse_burn_time),
+      crypto("crypto", position.xpu, config.security.crypto),
+      flash("flash", position.xpu, config.security.flash) {
     Router& bus = level.bus;
     bus.map(level.base() + MAIA_CONTROL_OFFSET, control);
     bus.map(level.base() + MAIA_WATCHDOG_OFFSET, watchdog);
     bus.map(level.base() + MAIA_TRANSPORT_OFFSET, transport);
     watchdog.irq.connect(level.processor.irq(MAIA_IRQ_WATCHDOG));
+
+    bus.map(level.base() + MAIA_FUSES_OFFSET, fuses);
+    bus.map(level.base() + MAIA_CRYPTO_OFFSET, crypto);
+    bus.map(level.base() + MAIA_FLASH_OFFSET, flash);
+    bus.attach(crypto.bus.socket);
+    crypto.irq.connect(level.processor.irq(MAIA_IRQ_CRYPTO));
+    flash.irq.connect(level.processor.irq(MAIA_IRQ_FLASH));
 
     const Range this_xpu[] = {Range::at(level.base(), MAIA_XPU_SIZE)};
     const Range all_xpus = Range::at(MAIA_XPU_BASE, MAIA_MAX_XPUS * MAIA_XPU_SIZE);

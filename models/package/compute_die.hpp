@@ -10,6 +10,9 @@
 #include "models/package/device_control.hpp"
 #include "models/package/level.hpp"
 #include "models/peripherals/watchdog.hpp"
+#include "models/security/crypto_block.hpp"
+#include "models/security/flash_controller.hpp"
+#include "models/security/fuses.hpp"
 
 namespace maia {
 
@@ -19,6 +22,9 @@ public:
     Level level;
     DeviceControl control;
     Watchdog watchdog{"watchdog"};
+    Fuses fuses;
+    CryptoBlock crypto;
+    FlashController flash;
     std::vector<std::unique_ptr<Cluster>> clusters;
 
     ComputeDie(Position position, const XpuConfig& config);

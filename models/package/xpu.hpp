@@ -26,6 +26,8 @@ public:
     PcieEndpoint& pcie() { return *io_dies_[0]->pcie; }
     Nic& nic(unsigned die) { return io_dies_.at(die)->nic; }
     Processor& dcp() { return compute_.level.processor; }
+    FlashController& flash() { return compute_.flash; }
+    Fuses& fuses() { return compute_.fuses; }
 
     /// In the order of their units.
     std::vector<Processor*> processors();

@@ -11,6 +11,10 @@ Outcome boot_command(const Options& options);
 Outcome run_program_command(const Options& options);
 Outcome run_bare_metal_command(const Options& options);
 Outcome describe_command(const Options& options);
+Outcome update_command(const Options& options);
+Outcome pack_image_command(const Options& options);
+Outcome sign_image_command(const Options& options);
+Outcome inspect_image_command(const Options& options);
 
 /// Not for users: libmaia starts this.
 Outcome serve_command(const Options& options);

@@ -33,6 +33,10 @@ Outcome dispatch(const Options& options) {
         case Command::kRunProgram: return run_program_command(options);
         case Command::kRunBareMetal: return run_bare_metal_command(options);
         case Command::kDescribe: return describe_command(options);
+        case Command::kUpdate: return update_command(options);
+        case Command::kPackImage: return pack_image_command(options);
+        case Command::kSignImage: return sign_image_command(options);
+        case Command::kInspectImage: return inspect_image_command(options);
         case Command::kServe: return serve_command(options);
         case Command::kHelp: fmt::print("{}", help_text()); break;
         case Command::kVersion: fmt::print("maia-vp {}\n", kVersion); break;

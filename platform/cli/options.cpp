@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <fmt/format.h>
+#include <maia/image.h>
 
 #include <algorithm>
 #include <array>
@@ -20,7 +21,7 @@ namespace {
 namespace po = boost::program_options;
 
 /// The commands that an option applies to.
-enum class Scope { kAll, kSimulating, kBooting, kBareMetal };
+enum class Scope { kAll, kSimulating, kBooting, kBareMetal, kMakingImage, kPacking };
 
 struct OptionSpec {
     std::string_view name;
@@ -30,7 +31,7 @@ struct OptionSpec {
     std::string_view help;
 };
 
-constexpr std::array<OptionSpec, 10> kOptions{{
+constexpr std::array<OptionSpec, 13> kOptions{{
     {"config", "PRESET|FILE", Scope::kAll, false, "the platform (default: maia300)"},
     {"set", "KEY=VALUE", Scope::kAll, true, "change a parameter; describe lists them"},
     {"on", "CORE", Scope::kBareMetal, false, "the core for a bare ELF (default: xpu0.dcp)"},
@@ -42,6 +43,9 @@ constexpr std::array<OptionSpec, 10> kOptions{{
     {"stats", "FILE", Scope::kSimulating, false, "write statistics as JSON"},
     {"timeout", "TIME", Scope::kSimulating, false, "limit the simulated time, such as 10ms"},
     {"seed", "N", Scope::kSimulating, false, "the source of all randomness (default: 0)"},
+    {"output", "FILE", Scope::kMakingImage, false, "the file to write"},
+    {"key", "KEY.pem", Scope::kMakingImage, false, "the Ed25519 key to sign the image with"},
+    {"rollback-counter", "N", Scope::kPacking, false, "the image's, 0 to 256 (default: 0)"},
 }};
 
 /// The command line as it was typed.
@@ -106,8 +110,52 @@ bool is_elf(const std::filesystem::path& file) {
     return file.extension() == ".elf" || std::string_view(start.data(), start.size()) == ELFMAG;
 }
 
+Command image_command_of(const std::vector<std::string>& operands) {
+    constexpr std::array<std::string_view, 3> kActions{"pack", "sign", "inspect"};
+    if (operands.size() == 1) {
+        fail(fmt::format("image needs an action: {}", one_of(kActions)));
+    }
+    const std::string& action = operands[1];
+    if (std::ranges::count(kActions, action) == 0) {
+        fail(fmt::format("unknown action {}{}", quote(action), suggest_or_list(action, kActions)));
+    }
+    const size_t wanted = action == "pack" ? 2 : 3;
+    if (operands.size() < wanted) {
+        fail(fmt::format("image {} needs a file", action));
+    }
+    if (operands.size() > wanted) {
+        fail(fmt::format("unexpected argument {} to image {}", quote(operands[wanted]), action));
+    }
+    if (action == "pack") {
+        return Command::kPackImage;
+    }
+    return action == "sign" ? Command::kSignImage : Command::kInspectImage;
+}
+
+void read_image_options(Words& words, Options& options) {
+    const bool signs = options.command == Command::kSignImage;
+    options.output = words.single("output");
+    options.key = words.single("key");
+    if (signs && !options.key) {
+        fail("image sign needs --key KEY.pem");
+    }
+    if ((signs || options.command == Command::kPackImage) && !options.output) {
+        fail(fmt::format("image {} needs --output FILE", words.operands[1]));
+    }
+    if (const auto text = words.single("rollback-counter")) {
+        const Place place("--rollback-counter");
+        const uint64_t counter = parse_quantity(*text, Quantity::kCount, place);
+        if (counter > MAIA_IMAGE_MAX_ROLLBACK_COUNTER) {
+            place.fail(fmt::format("the fuses count up to {}, not {}",
+                                   MAIA_IMAGE_MAX_ROLLBACK_COUNTER, counter));
+        }
+        options.rollback_counter = static_cast<uint32_t>(counter);
+    }
+}
+
 Command command_of(const std::vector<std::string>& operands) {
-    constexpr std::array<std::string_view, 3> kCommands{"boot", "run", "describe"};
+    constexpr std::array<std::string_view, 5> kCommands{"boot", "run", "describe", "image",
+                                                        "update"};
     if (operands.empty()) {
         fail(fmt::format("expected a command: {}; see maia-vp --help", one_of(kCommands)));
     }
@@ -115,8 +163,17 @@ Command command_of(const std::vector<std::string>& operands) {
     if (name != "serve" && std::ranges::count(kCommands, name) == 0) {
         fail(fmt::format("unknown command {}{}", quote(name), suggest_or_list(name, kCommands)));
     }
-    if (const size_t most = name == "run" || name == "describe" ? 2 : 1; operands.size() > most) {
+    if (name == "image") {
+        return image_command_of(operands);
+    }
+    if (const size_t most = name == "boot" || name == "serve" ? 1 : 2; operands.size() > most) {
         fail(fmt::format("unexpected argument {} to {}", quote(operands[most]), name));
+    }
+    if (name == "update") {
+        if (operands.size() == 1) {
+            fail("update needs a file: an image, as 'maia-vp image pack' makes them");
+        }
+        return Command::kUpdate;
     }
     if (name != "run") {
         return name == "boot"    ? Command::kBoot
@@ -137,6 +194,15 @@ void check_use(const OptionSpec& spec, size_t count, Command command) {
     };
     refuse_if(spec.scope == Scope::kBareMetal && command != Command::kRunBareMetal,
               "applies only to running an ELF file");
+    const bool packs = command == Command::kPackImage;
+    const bool reads_image = command == Command::kSignImage || command == Command::kInspectImage;
+    refuse_if(spec.scope == Scope::kPacking && !packs, "applies only to image pack");
+    refuse_if(spec.scope == Scope::kMakingImage && !packs && command != Command::kSignImage,
+              "applies only to image pack and image sign");
+    refuse_if(spec.scope == Scope::kSimulating && (packs || reads_image),
+              "does not apply to image, which runs nothing");
+    refuse_if(spec.scope != Scope::kMakingImage && reads_image,
+              "does not apply to an image that has been packed already");
     refuse_if(spec.scope != Scope::kAll && command == Command::kDescribe,
               "does not apply to describe, which runs nothing");
     refuse_if(spec.scope == Scope::kBooting && command == Command::kRunBareMetal,
@@ -156,8 +222,9 @@ Options parse_options(const std::vector<std::string>& arguments) {
         check_use(spec, words.values[std::string(spec.name)].size(), options.command);
     }
     if (words.operands.size() > 1) {
-        options.operand = words.operands[1];
+        options.operand = words.operands.back();
     }
+    read_image_options(words, options);
     options.configuration = load_configuration(
         words.single("config").value_or(std::string(kDefaultPreset)), words.values["set"]);
     if (const auto seed = words.single("seed")) {
@@ -191,6 +258,11 @@ Commands:
   run FILE.yaml    boot, then run a descriptor program through the firmware
   run FILE.elf     run a bare-metal program on one core
   describe [PATH]  show the hierarchy, memory map, registers and parameters
+  image pack       pack firmware into an image, and sign it if there is a --key
+  image sign FILE  sign an image
+  image inspect FILE
+                   show an image, a flash file or a fuse file, or a key's hash
+  update FILE      boot, then have the firmware write an image to each flash
 
 Options:
 {}  --help, --version

@@ -10,12 +10,24 @@
 
 namespace maia {
 
-enum class Command { kHelp, kVersion, kBoot, kRunProgram, kRunBareMetal, kDescribe, kServe };
+enum class Command {
+    kHelp,
+    kVersion,
+    kBoot,
+    kRunProgram,
+    kRunBareMetal,
+    kDescribe,
+    kUpdate,
+    kPackImage,
+    kSignImage,
+    kInspectImage,
+    kServe
+};
 
 struct Options {
     Command command = Command::kHelp;
 
-    /// The file to run, or the path to describe.
+    /// The file to work on, or the path to describe.
     std::optional<std::string> operand;
 
     /// With --set and --seed applied.
@@ -28,6 +40,10 @@ struct Options {
     std::vector<std::string> fail_on;
     std::optional<std::string> stats;
     std::optional<Time> timeout;
+
+    std::optional<std::string> output;
+    std::optional<std::string> key;
+    uint32_t rollback_counter = 0;
 };
 
 /// `arguments` leaves out the program's name. Throws InputError, also for an option that the

@@ -42,6 +42,7 @@ Session::Session(const Options& options, const PlatformConfig& config,
       sources_(std::move(programs)),
       diagnoses_(simulation_, sources_, [this](const std::string& message) { say(message); }),
       node_(make_immortal<Node>(config)),
+      storage_(config, node_, simulation_),
       host_(make_immortal<BuiltinHost>(node_, simulation_, config.host)),
       processors_(node_.processors()),
       injector_(node_, sources_) {
@@ -64,6 +65,9 @@ Session::Session(const Options& options, const PlatformConfig& config, const Fir
         for (const FirmwareProgram::Segment& segment : firmware.rom().segments) {
             node_.xpu(xpu).dcp().load(segment.address, segment.contents);
         }
+        if (firmware.is_chosen()) {
+            node_.xpu(xpu).flash().fit_recovery_strap();
+        }
     }
 }
 
@@ -71,6 +75,7 @@ Outcome Session::run(const std::function<void()>& work, const ProgramReport& pro
     interruption_.emplace();
     consoles_.open();
     connect_console_input();
+    storage_.power_on();
 
     const RunEnded ending = judge_by_consoles(attempt(work));
     const Time ended_at = time_reached(ending.outcome);
@@ -80,6 +85,7 @@ Outcome Session::run(const std::function<void()>& work, const ProgramReport& pro
         say(ending.what());
     }
     flush();
+    storage_.power_off();
     consoles_.check_written();
     if (stats_file_ && ending.outcome != Outcome::kBadInput && !Interruption::has_come()) {
         stats_file_->write(
@@ -115,6 +121,12 @@ void Session::check_outputs_are_distinct(const Options& options) const {
         }
         used.push_back(output);
     };
+    for (const fs::path& file : storage_.flash_files()) {
+        claim(file, "flash.file");
+    }
+    for (const fs::path& file : storage_.fuse_files()) {
+        claim(file, "fuses.file");
+    }
     for (const Consoles::Console& console : consoles_.all()) {
         if (console.kind == Consoles::Console::Kind::kFile) {
             claim(console.path, "--console");

@@ -20,6 +20,7 @@
 #include "platform/report/line_watch.hpp"
 #include "platform/report/progress.hpp"
 #include "platform/report/statistics.hpp"
+#include "platform/secure/storage.hpp"
 
 namespace maia {
 
@@ -80,6 +81,7 @@ private:
     std::optional<Statistics> statistics_;
 
     Node& node_;
+    Storage storage_;
     BuiltinHost& host_;
     std::vector<Processor*> processors_;
     Injector injector_;

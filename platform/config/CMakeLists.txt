@@ -1,7 +1,7 @@
 maia_library(maia_config
     SOURCES configuration.cpp fault_plan.cpp files.cpp names.cpp parameters.cpp place.cpp quantity.cpp
             yaml.cpp yaml_document.cpp
-    LINK maia_basics yaml-cpp)
+    LINK maia_basics maia_protocols yaml-cpp)
 
 file(GLOB presets CONFIGURE_DEPENDS presets/*.yaml)
 file(COPY ${presets} DESTINATION ${MAIA_DATA_DIR}/presets)

@@ -102,6 +102,12 @@ private:
         }
         read_preset(preset != nullptr ? preset->text() : kDefaultPreset);
         read_layer(document.root());
+        for (const Parameter& parameter : parameters_) {
+            const auto* named = std::get_if<fs::path*>(&parameter.field);
+            if (named != nullptr && !(*named)->empty()) {
+                **named = file.parent_path() / **named;
+            }
+        }
     }
 
     void read_layer(const YamlNode& root) {

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 #include <maia/address.h>
+#include <maia/image.h>
 #include <maia/regs/nic.h>
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/hex.hpp>
 
 #include "platform/config/quantity.hpp"
 
@@ -143,11 +145,63 @@ void add_io_dies(Table& table, XpuConfig& xpu) {
     table.add("switch.latency", &network.switch_latency, kLatency, "latency of the switch");
 }
 
+void add_secure_boot(Table& table, SecurityConfig& security, StorageConfig& storage) {
+    const Limits slow_bandwidth{1'000'000, kBandwidth.most};
+    table.add("flash.size", &security.flash.size,
+              {64 * kKiB, 256 * kMiB, 2 * uint64_t{MAIA_FLASH_SECTOR_SIZE}},
+              "size of the flash; each half is an image slot");
+    table.add("flash.bandwidth", &security.flash.bandwidth, slow_bandwidth,
+              "bandwidth of the flash's SPI bus");
+    table.add("flash.erase_time", &security.flash.erase_time, times(1us, 1s),
+              "time to erase a sector of 4 KiB");
+    table.add("flash.program_time", &security.flash.program_time, times(1us, 10ms),
+              "time to program a page of 256 bytes");
+    table.add("flash.file", &storage.flash_file, {},
+              "the file that keeps the flash between runs; %d is the XPU");
+    table.add("fuses.burn_time", &security.fuse_burn_time, times(1us, 1ms),
+              "time to burn a word of fuses");
+    table.add("fuses.file", &storage.fuse_file, {},
+              "the file that keeps the fuses between runs; %d is the XPU");
+    table.add("fuses.key_hash", &storage.key_hash, {},
+              "burns the hash of the key that images must be signed with");
+    table.add("fuses.rollback_counter", &storage.rollback_counter,
+              {0, MAIA_IMAGE_MAX_ROLLBACK_COUNTER}, "burns the rollback counter up to this");
+    table.add("crypto.hash_bandwidth", &security.crypto.hash_bandwidth, slow_bandwidth,
+              "rate of SHA-256 in the crypto block");
+    table.add("crypto.verify_time", &security.crypto.verify_time, kStartUpTime,
+              "time to check a signature");
+}
+
 Quantity quantity_of(const Field& field) {
     constexpr std::array<Quantity, std::variant_size_v<Field>> kByType{
         Quantity::kCount,     Quantity::kCount,     Quantity::kSize, Quantity::kTime,
         Quantity::kFrequency, Quantity::kBandwidth, Quantity::kCount};
     return kByType[field.index()];
+}
+
+constexpr std::string_view kNoValue = "none";
+
+std::filesystem::path parse_file_name(std::string_view text, const Place& place) {
+    if (text.empty() || text.find('\0') != std::string_view::npos) {
+        place.fail(fmt::format("expected a file's name or {}, found {}", kNoValue, quote(text)));
+    }
+    return text == kNoValue ? "" : text;
+}
+
+Sha256 parse_hash(std::string_view text, const Place& place) {
+    Sha256 hash{};
+    if (text == kNoValue) {
+        return hash;
+    }
+    if (text.size() != 2 * hash.size() ||
+        text.find_first_not_of("0123456789abcdefABCDEF") != std::string_view::npos) {
+        place.fail(
+            fmt::format("expected {} hexadecimal digits, as 'maia-vp image inspect KEY.pem' "
+                        "prints them, or {}; found {}",
+                        2 * hash.size(), kNoValue, quote(text)));
+    }
+    boost::algorithm::unhex(text.begin(), text.end(), hash.data());
+    return hash;
 }
 
 }  // namespace
@@ -161,11 +215,25 @@ void Parameter::assign(std::string_view text, const Place& place) const {
         **share = parse_share(text, key, place);
         return;
     }
+    if (const auto* file = std::get_if<std::filesystem::path*>(&field)) {
+        **file = parse_file_name(text, place);
+        return;
+    }
+    if (const auto* hash = std::get_if<Sha256*>(&field)) {
+        **hash = parse_hash(text, place);
+        return;
+    }
     const uint64_t value = parse_quantity(text, quantity_of(field), place);
     if (value < limits.least || value > limits.most || value % limits.multiple != 0) {
         place.fail(fmt::format("{} must be {}, not {}", key, range(), quote(text)));
     }
-    std::visit([value]<class T>(T* target) { *target = T(value); }, field);
+    std::visit(
+        [value]<class T>(T* target) {
+            if constexpr (!std::ranges::range<T>) {
+                *target = T(value);
+            }
+        },
+        field);
 }
 
 std::string Parameter::range() const {
@@ -174,6 +242,12 @@ std::string Parameter::range() const {
     }
     if (std::holds_alternative<double*>(field)) {
         return "0 to 1";
+    }
+    if (std::holds_alternative<std::filesystem::path*>(field)) {
+        return "a file's name, or none";
+    }
+    if (std::holds_alternative<Sha256*>(field)) {
+        return "64 hexadecimal digits, or none";
     }
     const auto show = [this](uint64_t value) { return format_quantity(value, quantity_of(field)); };
     return fmt::format("{} to {}{}", limits.least == 0 ? "0" : show(limits.least),
@@ -187,6 +261,7 @@ std::vector<Parameter> parameters_of(PlatformConfig& config) {
     add_compute_die(table, config.xpu);
     add_memory_dies(table, config.xpu);
     add_io_dies(table, config.xpu);
+    add_secure_boot(table, config.xpu.security, config.storage);
     table.memory("host.memory", config.host.memory, pages(256 * kMiB, 64 * kTiB),
                  "the built-in host's memory");
     table.add("host.boot_timeout", &config.host.boot_timeout, times(1us, 100s),

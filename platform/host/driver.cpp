@@ -45,6 +45,16 @@ std::string describe_failure(const maia_completion& completion) {
                        maia_queue_error_text(completion.queue_error), completion.address);
 }
 
+std::string describe_update_failure(const maia_completion& completion) {
+    const char* cause = maia_boot_error_text(completion.image_error);
+    if (completion.status == MAIA_COMPLETION_QUEUE_FULL) {
+        cause = "another update is under way";
+    } else if (completion.status != MAIA_COMPLETION_NOT_UPDATED) {
+        cause = "the running firmware does not take the command";
+    }
+    return fmt::format("the firmware was not updated: {}", cause);
+}
+
 Driver::Driver(PciDevice& device, DeviceInfo info)
     : device_(device),
       host_memory_(device.root().memory()),
@@ -155,15 +165,30 @@ void Driver::start(Job job) {
         throw DriverError(Kind::kInvalid, "the job has been started already");
     }
     JobState& state = jobs_[job];
-    state.started = true;
     const maia_command command{
         .opcode = MAIA_COMMAND_SUBMIT,
         .submit = {.list = state.list, .count = state.count, .queue = state.queue},
     };
+    send(state, command);
+}
+
+Job Driver::start_update(std::span<const uint8_t> image) {
+    reclaim_lists();
+    const Address copy = allocate_from(maia_hbm_base(info_.xpu, 0), image.size());
+    lists_.insert(copy);
+    upload(copy, image);
+    const Job job{++jobs_prepared_};
+    send(jobs_[job] = {.list = copy},
+         {.opcode = MAIA_COMMAND_UPDATE, .update = {.image = copy, .bytes = image.size()}});
+    return job;
+}
+
+void Driver::send(JobState& state, const maia_command& command) {
+    state.started = true;
     rings().send(command, [this, &state](const maia_completion& completion) {
         state.completion = completion;
         state.completion->queue = state.queue;
-        if (state.count != 0) {
+        if (state.list != 0) {
             spent_lists_.push_back(state.list);
         }
     });

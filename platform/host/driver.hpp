@@ -35,6 +35,7 @@ struct DeviceInfo {
     unsigned hbm_regions = 0;
     unsigned cores_online = 0;
     unsigned protocol_version = 0;  ///< 0 if the firmware takes no commands.
+    unsigned boot_source = 0;       ///< An enum maia_boot_source.
     uint64_t tile_sram_size = 0;
     uint64_t cluster_sram_size = 0;
     uint64_t io_sram_size = 0;
@@ -62,6 +63,9 @@ enum class Job : uint64_t {};
 
 /// For a completion that is not DONE: "xpu0.dma halted on the descriptor tagged 7: ...".
 std::string describe_failure(const maia_completion& completion);
+
+/// The same for an update's: "the firmware was not updated: the image is not signed, ...".
+std::string describe_update_failure(const maia_completion& completion);
 
 /// Each allocation starts at a multiple of this, and takes a multiple of it.
 constexpr uint64_t kAllocationUnit = 256;
@@ -102,6 +106,10 @@ public:
         return job;
     }
 
+    /// Puts a firmware image in HBM, and waits for that. The job that it starts writes the image to
+    /// the flash, for the next boot; other jobs and copies go on meanwhile.
+    Job start_update(std::span<const uint8_t> image);
+
     /// The job's completion, if it has come. For the condition of BuiltinHost::wait_until.
     std::optional<maia_completion> poll(Job job) const;
 
@@ -121,6 +129,7 @@ private:
     Allocator* allocator_of(Address address);
     Address allocate_from(Address memory, uint64_t size);
     const JobState& state_of(Job job) const;
+    void send(JobState& state, const maia_command& command);
     void copy(Address source, Address destination, uint64_t bytes);
     void upload(Address address, std::span<const uint8_t> data);
     void transfer(const maia_command& command);

@@ -43,6 +43,8 @@ Firmware::Firmware(const PlatformConfig& config, const std::filesystem::path& st
     for (const std::string& choice : choices) {
         choose(config, choice);
     }
+    is_chosen_ = packed_ || !by_role_.empty() || !by_core_.empty();
+    may_come_from_flash_ = !is_chosen_ && !config.storage.flash_file.empty();
     if (!rom_) {
         rom_ = read_rom(stock_folder / "rom.elf");
     }
@@ -67,7 +69,7 @@ Firmware::Firmware(const PlatformConfig& config, const std::filesystem::path& st
 
 std::vector<std::filesystem::path> Firmware::elf_files(Unit core) const {
     std::vector<std::filesystem::path> files;
-    if (!packed_) {
+    if (!packed_ && !may_come_from_flash_) {
         const auto own = by_core_.find(core);
         files.push_back(
             (own != by_core_.end() ? own->second : by_role_.at(maia_unit_level(core)))->file);

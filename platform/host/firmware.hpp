@@ -31,8 +31,11 @@ public:
         return packed_ ? *packed_ : images_.at(xpu);
     }
 
+    /// Whether --firmware chose any part of the image, which the flash must then not override.
+    bool is_chosen() const { return is_chosen_; }
+
     /// The ELF files whose code a core runs, for naming source lines: a DCP has the ROM's too.
-    /// A ready-packed image comes with none.
+    /// A ready-packed image comes with none, and nor does one that may be in the flash.
     std::vector<std::filesystem::path> elf_files(Unit core) const;
 
 private:
@@ -41,6 +44,8 @@ private:
     void choose(const PlatformConfig& config, const std::string& choice);
     std::vector<uint8_t> pack(const PlatformConfig& config, unsigned xpu) const;
 
+    bool is_chosen_ = false;
+    bool may_come_from_flash_ = false;
     Program rom_;
     std::map<maia_level, Program> by_role_;
     std::map<Unit, Program> by_core_;

@@ -63,6 +63,7 @@ private:
     struct Submitted {
         Driver* driver;
         Job job;
+        bool is_update = false;
     };
 
     Reply attempt(const std::function<Reply()>& work) {
@@ -87,6 +88,7 @@ private:
             case MAIA_WIRE_READ: return copy(Direction::kRead, subject, amount);
             case MAIA_WIRE_SUBMIT: return submit(subject, amount);
             case MAIA_WIRE_WAIT: return wait(subject, amount);
+            case MAIA_WIRE_UPDATE: return update(subject, amount);
             default: throw HungUp{};
         }
     }
@@ -160,18 +162,32 @@ private:
         return {.value = jobs_submitted_};
     }
 
+    Reply update(unsigned device, uint64_t size) {
+        if (size > MAIA_MAX_IMAGE_SIZE) {
+            throw HungUp{};
+        }
+        std::vector<uint8_t> image(size);
+        receive(image);
+        Driver& driver = owner_of(maia_xpu_base(device));
+        const Job job = driver.start_update(image);
+        jobs_[++jobs_submitted_] = {&driver, job, true};
+        return {.value = jobs_submitted_};
+    }
+
     Reply wait(maia_job_t number, uint64_t timeout_ns) {
         const auto entry = jobs_.find(number);
         if (entry == jobs_.end()) {
             return {MAIA_ERROR_INVALID, "there is no such job, or it has been waited for already"};
         }
-        const auto [driver, job] = entry->second;
+        const auto [driver, job, is_update] = entry->second;
         const Time since = now();
         const Time timeout = timeout_ns < uint64_t{kNever / 1ns} ? Time(timeout_ns * 1ns) : kNever;
         const Time limit = saturating_add(since, std::max(timeout, kShortestWait));
         std::optional<maia_completion> completion;
-        while (!(completion = driver->wait(job, std::min(limit, watch_.next_look(since))))) {
-            if (now() >= watch_.deadline(since)) {
+        // No queue works for an update, so their standing still says nothing of it.
+        while (!(completion = driver->wait(
+                     job, is_update ? limit : std::min(limit, watch_.next_look(since))))) {
+            if (!is_update && now() >= watch_.deadline(since)) {
                 return {MAIA_ERROR_DEADLOCK, watch_.explain()};
             }
             if (now() >= limit) {
@@ -182,6 +198,9 @@ private:
         jobs_.erase(entry);
         if (completion->status == MAIA_COMPLETION_DONE) {
             return {};
+        }
+        if (is_update) {
+            return {MAIA_ERROR_FAILED, describe_update_failure(*completion)};
         }
         return {.status = MAIA_ERROR_FAILED,
                 .text = describe_failure(*completion),

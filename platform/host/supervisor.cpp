@@ -106,6 +106,7 @@ DeviceInfo Supervisor::read_info() {
         .hbm_regions = MAIA_FIELD_GET(MAIA_DEVICE_CONTROL__GEOMETRY__HBM_REGIONS, geometry),
         .cores_online = device_.read(MAIA_HOST_INTERFACE__CORES_ONLINE),
         .protocol_version = device_.read(MAIA_HOST_INTERFACE__PROTOCOL_VERSION),
+        .boot_source = device_.read(MAIA_HOST_INTERFACE__BOOT_SOURCE),
         .tile_sram_size = device_.peek(control + MAIA_DEVICE_CONTROL__TILE_SRAM_SIZE),
         .cluster_sram_size = device_.peek(control + MAIA_DEVICE_CONTROL__CLUSTER_SRAM_SIZE),
         .io_sram_size = device_.peek(control + MAIA_DEVICE_CONTROL__IO_SRAM_SIZE),

@@ -1,12 +1,12 @@
 // Everything that --config and --set can change. Free of SystemC.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <filesystem>
 
 #include "models/common/options.hpp"
 #include "models/package/config.hpp"
+#include "models/security/cryptography.hpp"
 
 namespace maia {
 
@@ -16,8 +16,6 @@ struct HostConfig {
     /// How long the built-in host lets firmware take to become ready.
     Time boot_timeout{};
 };
-
-using Sha256 = std::array<uint8_t, 32>;
 
 /// What the flash and the fuses hold at power-on. In a file's name, %d is the XPU's number.
 struct StorageConfig {

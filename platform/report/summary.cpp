@@ -1,6 +1,7 @@
 #include "platform/report/summary.hpp"
 
 #include <fmt/format.h>
+#include <maia/regs/host_interface.h>
 
 #include <algorithm>
 #include <array>
@@ -40,12 +41,17 @@ unsigned xpu_of(Address address, unsigned otherwise) {
 std::string boot_headline(BuiltinHost& host) {
     unsigned cores = 0;
     Time ready{};
+    std::string from_flash;
     for (unsigned xpu = 0; xpu < host.device_count(); ++xpu) {
+        if (const unsigned source = host.device(xpu).info().boot_source;
+            source != MAIA_BOOT_SOURCE_HOST) {
+            from_flash += fmt::format("xpu{} booted from {}\n", xpu, maia_boot_source_text(source));
+        }
         cores += host.device(xpu).info().cores_online;
         ready = std::max(ready, host.device(xpu).info().ready_at);
     }
-    return fmt::format("{} and {} ready after {}\n", counted(host.device_count(), "XPU"),
-                       counted(cores, "processor"), format_time(ready));
+    return fmt::format("{} and {} ready after {}\n{}", counted(host.device_count(), "XPU"),
+                       counted(cores, "processor"), format_time(ready), from_flash);
 }
 
 std::string boot_state(BuiltinHost& host) {

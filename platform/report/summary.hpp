@@ -13,7 +13,7 @@
 
 namespace maia {
 
-/// One line: "4 XPUs and 212 processors ready after 5.1 ms".
+/// "4 XPUs and 212 processors ready after 5.1 ms", and a line for each that booted from its flash.
 std::string boot_headline(BuiltinHost& host);
 
 /// What the host has learnt of each XPU, a row each.

@@ -366,4 +366,49 @@ TEST_F(Libmaia, ABusySimulatorDiesWithItsApplication) {
     EXPECT_EQ(poll(&end, 1, 30'000), 1);
 }
 
+Bytes stock_image() {
+    std::ifstream file(MAIA_STOCK_IMAGE, std::ios::binary);
+    return {std::istreambuf_iterator<char>(file), {}};
+}
+
+TEST_F(Libmaia, JobsAndCopiesGoOnDuringAnUpdate) {
+    ok(open());
+    const Bytes image = stock_image();
+    maia_job_t update = 0;
+    ok(maia_update_firmware(node, 0, image.data(), image.size(), &update));
+    const Bytes data = random_bytes(1000);
+    const uint64_t address = allocate(kHbm, data.size());
+    unsigned rounds = 0;
+    maia_status status = MAIA_OK;
+    while ((status = maia_wait(node, update, 15'000'000, nullptr)) == MAIA_ERROR_TIMEOUT) {
+        write(address, data);
+        ASSERT_EQ(read(address, data.size()), data);
+        ok(maia_wait(node, submit(kTile, {maia_nop_descriptor()}), 100'000, nullptr));
+        ++rounds;
+    }
+    ok(status);
+    EXPECT_GE(rounds, image.size() / 4096 * 2) << "each sector takes 30 ms to erase";
+}
+
+TEST_F(Libmaia, AnUpdateThatIsRefusedSaysWhy) {
+    ok(open());
+    Bytes image = stock_image();
+    maia_job_t first = 0;
+    maia_job_t second = 0;
+    EXPECT_EQ(maia_update_firmware(node, 2, image.data(), image.size(), &first),
+              MAIA_ERROR_INVALID);
+    EXPECT_EQ(maia_update_firmware(node, 1, image.data(), 0, &first), MAIA_ERROR_INVALID);
+
+    ok(maia_update_firmware(node, 1, image.data(), image.size(), &first));
+    ok(maia_update_firmware(node, 1, image.data(), image.size(), &second));
+    EXPECT_EQ(wait(second), MAIA_ERROR_FAILED);
+    EXPECT_THAT(maia_error_text(), HasSubstr("another update is under way"));
+    ok(wait(first));
+
+    ++image.back();
+    ok(maia_update_firmware(node, 1, image.data(), image.size(), &first));
+    EXPECT_EQ(wait(first), MAIA_ERROR_FAILED);
+    EXPECT_THAT(maia_error_text(), HasSubstr("SHA-256 does not match"));
+}
+
 }  // namespace

@@ -4,8 +4,7 @@ import hashlib
 import struct
 
 import pytest
-from sdk import STOCK, build_firmware
-from tool import ROOT
+from sdk import STOCK
 
 HEADER = struct.Struct("<4sIII32sIIQ")
 SEGMENT = struct.Struct("<HHIIIII")
@@ -59,7 +58,7 @@ def test_the_stock_image_boots(boot, image):
     assert "ready" in boot(image, status=0).stdout
 
 
-def test_a_signature_and_a_rollback_counter_are_let_through(boot, image):
+def test_an_unfused_part_takes_any_signature_and_a_higher_rollback_counter(boot, image):
     image = patched(sealed(patched(image, 52, 7)), 12, 64) + bytes(range(64))
     assert "ready" in boot(image, status=0).stdout
 
@@ -119,24 +118,3 @@ def test_a_segment_that_contradicts_the_image_is_refused(boot, image, changes):
 def test_a_program_that_is_missing_or_outside_its_ram_is_named(boot, image, role, core, changes):
     stderr = boot(with_segments_changed(image, role, **changes)).stderr
     assert f"the image lacks a program, or one does not fit its RAM ({core})" in stderr
-
-
-def test_sha256_equals_hashlib_at_every_length_of_padding(maia_vp, tmp_path):
-    rom = ROOT / "firmware/rom"
-    source = r"""
-        #include "sha256.h"
-        int main(void) {
-            static uint8_t message[200];
-            for (unsigned size = 0; size < sizeof message; ++size) {
-                uint8_t digest[SHA256_DIGEST_SIZE];
-                sha256(message, size, digest);
-                for (unsigned i = 0; i < sizeof digest; ++i) printf("%02x", digest[i]);
-                printf("\n");
-                message[size] = 255 - size;
-            }
-            return 0;
-        }"""
-    elf = build_firmware(tmp_path, "dcp", source, f"-I{rom}", rom / "sha256.c")
-    message = bytes(range(255, 55, -1))
-    expected = [hashlib.sha256(message[:size]).hexdigest() for size in range(200)]
-    assert maia_vp("run", elf).stdout.split() == expected

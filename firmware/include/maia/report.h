@@ -13,14 +13,14 @@ enum maia_fault {
     MAIA_FAULT_FAILED_TRAINING = 4,     /* the stack, or MAIA_DETAIL_DIE_LINK */
     MAIA_FAULT_OVERHEATING = 5,         /* the stack times 2^32, plus degrees Celsius */
     MAIA_FAULT_DEAD_TILE = 6,           /* an enum maia_tile_death */
-    MAIA_FAULT_HUNG_ENGINE = 7,       /* the tag of its descriptor */
-    MAIA_FAULT_LINK_DOWN = 8,         /* the port */
-    MAIA_FAULT_PACKET_LOSS = 9,       /* packets sent again so far */
-    MAIA_FAULT_PACKET_CORRUPTION = 10, /* packets dropped so far */
-    MAIA_FAULT_PACKET_REORDERING = 11, /* packets overtaken on their own link so far */
-    MAIA_FAULT_WRONG_KEY = 12,         /* the XPU that sent it */
-    MAIA_FAULT_UNREACHABLE = 13,       /* the XPU that does not answer */
-    MAIA_FAULT_BAD_IMAGE = 14,         /* the flash slot times 2^32, plus an enum maia_boot_error */
+    MAIA_FAULT_HUNG_ENGINE = 7,         /* the tag of its descriptor */
+    MAIA_FAULT_LINK_DOWN = 8,           /* the port */
+    MAIA_FAULT_PACKET_LOSS = 9,         /* packets sent again so far */
+    MAIA_FAULT_PACKET_CORRUPTION = 10,  /* packets dropped so far */
+    MAIA_FAULT_PACKET_REORDERING = 11,  /* packets overtaken on their own link so far */
+    MAIA_FAULT_WRONG_KEY = 12,          /* the XPU that sent it */
+    MAIA_FAULT_UNREACHABLE = 13,        /* the XPU that does not answer */
+    MAIA_FAULT_BAD_IMAGE = 14, /* the flash slot times 2^32, plus an enum maia_boot_error */
 };
 
 #define MAIA_DETAIL_DIE_LINK 0xffffffffULL

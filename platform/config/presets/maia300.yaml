@@ -82,6 +82,19 @@ nic.port.training_time: {value: 100 us, mark: assumed}
 nic.window: {value: 2 MiB, mark: assumed}
 switch.latency: {value: 100 ns, mark: assumed}
 
+# Secure boot: a quad SPI NOR flash, fuses and a crypto block
+flash.size: {value: 4 MiB, mark: assumed}
+flash.bandwidth: {value: 66 MB/s, mark: assumed}
+flash.erase_time: {value: 30 ms, mark: assumed}
+flash.program_time: {value: 400 us, mark: assumed}
+flash.file: {value: none, mark: assumed}
+fuses.burn_time: {value: 20 us, mark: assumed}
+fuses.file: {value: none, mark: assumed}
+fuses.key_hash: {value: none, mark: assumed}
+fuses.rollback_counter: {value: 0, mark: assumed}
+crypto.hash_bandwidth: {value: 1 GB/s, mark: assumed}
+crypto.verify_time: {value: 250 us, mark: assumed}
+
 # The built-in host
 host.memory.size: {value: 1 TiB, mark: assumed}
 host.memory.latency: {value: 80 ns, mark: assumed}

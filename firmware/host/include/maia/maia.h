@@ -21,6 +21,7 @@ extern "C" {
 #define MAIA_API __attribute__((visibility("default")))
 
 #define MAIA_MAX_LIST_LENGTH 0x100000U
+#define MAIA_MAX_IMAGE_SIZE 0x8000000U
 #define MAIA_NO_TIMEOUT UINT64_MAX
 
 enum maia_status {
@@ -96,6 +97,13 @@ MAIA_API enum maia_status maia_copy_from_device(struct maia_node* node, void* de
 MAIA_API enum maia_status maia_submit(struct maia_node* node, maia_handle_t queue,
                                       const struct maia_descriptor* list, size_t length,
                                       maia_job_t* job);
+
+/*
+ * Starts a job that checks a copy of the image and writes it to the device's flash, for its next
+ * boot. Other jobs and copies go on meanwhile. If the job fails, maia_error_text says why.
+ */
+MAIA_API enum maia_status maia_update_firmware(struct maia_node* node, unsigned device,
+                                               const void* image, size_t size, maia_job_t* job);
 
 /*
  * Waits for a job, for at most `timeout_ns` of the device's time. After MAIA_OK and

@@ -35,7 +35,7 @@
 enum maia_irq {
     MAIA_IRQ_SYNC = 1,
     MAIA_IRQ_DMA = 2,
-    MAIA_IRQ_SRAM = 5, /* the ECC of the unit's SRAM */
+    MAIA_IRQ_SRAM = 5,  /* the ECC of the unit's SRAM */
     MAIA_IRQ_TILES = 6, /* a CCP's cluster control */
     MAIA_IRQ_UART = 10,
     MAIA_IRQ_HOST = 11,

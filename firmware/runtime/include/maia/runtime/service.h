@@ -27,6 +27,9 @@ struct maia_child {
 };
 
 struct maia_service {
+    /* A DCP's, or null. It returns DONE for an UPDATE that it will complete itself, later. */
+    enum maia_completion_status (*accept_update)(const struct maia_command* command);
+
     maia_unit_t self;
     struct maia_channel parent;
     struct maia_jobs jobs;
