@@ -148,7 +148,7 @@ void accelerated(Datapath& path, const Op* op, uint64_t budget) {
 }
 
 template <typename Host>
-void load(Datapath& path, const Op* op, uint64_t budget) {
+void load_float(Datapath& path, const Op* op, uint64_t budget) {
     Bits<Host> bits;
     if (path.status.fs == FloatStatus::kOff || !try_load(path, *op, bits)) {
         return stop_at(path, op, budget);
@@ -158,7 +158,7 @@ void load(Datapath& path, const Op* op, uint64_t budget) {
 }
 
 template <typename Host>
-void store(Datapath& path, const Op* op, uint64_t budget) {
+void store_float(Datapath& path, const Op* op, uint64_t budget) {
     if (path.status.fs == FloatStatus::kOff ||
         !try_store(path, *op, static_cast<Bits<Host>>(path.f[op->rs2]))) {
         return stop_at(path, op, budget);
@@ -185,8 +185,8 @@ Handler handler_for(Opcode opcode) {
     using M = Meanings<T>;
     using H = OnHost<T>;
     switch (opcode) {
-        case kFload: return load<T>;
-        case kFstore: return store<T>;
+        case kFload: return load_float<T>;
+        case kFstore: return store_float<T>;
         case kFadd: return accelerated<T, M::fadd, H::fadd>;
         case kFsub: return accelerated<T, M::fsub, H::fsub>;
         case kFmul: return accelerated<T, M::fmul, H::fmul>;

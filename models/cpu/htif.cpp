@@ -11,9 +11,9 @@ constexpr uint64_t kPutCharacter = 0x0101;
 // As in RISC-V Linux.
 constexpr uint64_t kWriteCall = 64;
 constexpr uint64_t kExitCall = 93;
-constexpr int64_t kBadDescriptor = -9;
-constexpr int64_t kBadAddress = -14;
-constexpr int64_t kNoSuchCall = -38;
+constexpr int64_t kLinuxBadDescriptor = -9;
+constexpr int64_t kLinuxBadAddress = -14;
+constexpr int64_t kLinuxNoSuchCall = -38;
 
 /// Long enough for an interrupt handler to run between the two halves of a command.
 constexpr Time kPatience = 100us;
@@ -69,13 +69,13 @@ int64_t Htif::system_call(uint64_t arguments) {
     switch (argument(0)) {
         case kWriteCall: {
             if (argument(1) != 1 && argument(1) != 2) {
-                return kBadDescriptor;
+                return kLinuxBadDescriptor;
             }
             const std::optional<uint64_t> printed = host_.print_from(argument(2), argument(3));
-            return printed ? static_cast<int64_t>(*printed) : kBadAddress;
+            return printed ? static_cast<int64_t>(*printed) : kLinuxBadAddress;
         }
         case kExitCall: host_.exit(argument(1)); return 0;
-        default: return kNoSuchCall;
+        default: return kLinuxNoSuchCall;
     }
 }
 
