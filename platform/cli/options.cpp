@@ -160,6 +160,9 @@ Options parse_options(const std::vector<std::string>& arguments) {
     }
     options.configuration = load_configuration(
         words.single("config").value_or(std::string(kDefaultPreset)), words.values["set"]);
+    if (const auto config = words.single("config"); config && std::filesystem::exists(*config)) {
+        options.config_file = config;
+    }
     if (const auto seed = words.single("seed")) {
         options.configuration.platform.simulation.seed =
             parse_quantity(*seed, Quantity::kCount, Place("--seed"));

@@ -18,6 +18,9 @@ struct Options {
     /// The file to run, or the path to describe.
     std::optional<std::string> operand;
 
+    /// What --config names, if there is such a file.
+    std::optional<std::string> config_file;
+
     /// With --set and --seed applied.
     Configuration configuration;
 

@@ -11,7 +11,7 @@ Outcome run_program_command(const Options& options) {
     const PlatformConfig& config = options.configuration.platform;
     ProgramRunner runner(*options.operand, config);
     const Firmware firmware = chosen_firmware(options);
-    Session session(options, config, firmware);
+    Session session(options, config, firmware, runner.files());
     const auto work = [&] {
         session.host().boot(firmware);
         session.print(boot_headline(session.host()));

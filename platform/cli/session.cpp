@@ -23,6 +23,20 @@ bool is_same_file(const fs::path& a, const fs::path& b) {
     return !fs::is_other(a, error) && (a == b || fs::equivalent(a, b, error));
 }
 
+/// The files that the command line gives to be read.
+std::vector<fs::path> inputs_of(const Options& options) {
+    std::vector<fs::path> inputs{"/dev/stdin"};
+    for (const auto& file : {options.operand, options.config_file}) {
+        if (file) {
+            inputs.emplace_back(*file);
+        }
+    }
+    for (const std::string& choice : options.firmware) {
+        inputs.emplace_back(choice.substr(choice.find('=') + 1));
+    }
+    return inputs;
+}
+
 }  // namespace
 
 Firmware chosen_firmware(const Options& options) {
@@ -30,7 +44,7 @@ Firmware chosen_firmware(const Options& options) {
 }
 
 Session::Session(const Options& options, const PlatformConfig& config,
-                 CoreSources::FilesOf programs)
+                 CoreSources::FilesOf programs, const ProgramFiles& data)
     : bare_core_(config.xpu.device.core.bare_metal_core),
       needs_passing_line_(!options.pass_on.empty()),
       simulation_(options.timeout.value_or(kNever)),
@@ -45,13 +59,14 @@ Session::Session(const Options& options, const PlatformConfig& config,
         stats_file_.emplace(*options.stats, Place("--stats"));
         statistics_.emplace();
     }
-    check_outputs_are_distinct(options);
+    check_outputs_are_distinct(options, data);
     attach_htif();
     simulation_.on_idle([this] { return on_idle(); });
 }
 
-Session::Session(const Options& options, const PlatformConfig& config, const Firmware& firmware)
-    : Session(options, config, [&firmware](Unit core) { return firmware.elf_files(core); }) {
+Session::Session(const Options& options, const PlatformConfig& config, const Firmware& firmware,
+                 const ProgramFiles& data)
+    : Session(options, config, [&firmware](Unit core) { return firmware.elf_files(core); }, data) {
     for (unsigned xpu = 0; xpu < node_.xpu_count(); ++xpu) {
         for (const FirmwareProgram::Segment& segment : firmware.rom().segments) {
             node_.xpu(xpu).dcp().load(segment.address, segment.contents);
@@ -89,20 +104,24 @@ Processor& Session::processor(Unit unit) {
     return **std::ranges::lower_bound(processors_, unit, {}, &Processor::unit);
 }
 
-void Session::check_outputs_are_distinct(const Options& options) const {
-    std::vector<fs::path> used;
-    if (options.operand) {
-        used.emplace_back(*options.operand);
-    }
-    for (const std::string& choice : options.firmware) {
-        used.emplace_back(choice.substr(choice.find('=') + 1));
-    }
-    const auto claim = [&used](const fs::path& output, const char* option) {
+void Session::check_outputs_are_distinct(const Options& options, const ProgramFiles& data) const {
+    std::vector<fs::path> used = inputs_of(options);
+    const auto check = [&used](const fs::path& output, const Place& place) {
         if (std::ranges::any_of(used,
                                 [&](const auto& other) { return is_same_file(output, other); })) {
-            Place(option).fail(
-                fmt::format("this run has another use for {}", quote(output.native())));
+            place.fail(fmt::format("this run has another use for {}", quote(output.native())));
         }
+    };
+    // A program may save over its own data, which is how it updates a file.
+    for (const auto& [file, place] : data.saved) {
+        check(file, place);
+    }
+    used.insert(used.end(), data.read.begin(), data.read.end());
+    for (const auto& [file, place] : data.saved) {
+        used.push_back(file);
+    }
+    const auto claim = [&](const fs::path& output, const char* option) {
+        check(output, Place(option));
         used.push_back(output);
     };
     for (const Consoles::Console& console : consoles_.all()) {

@@ -27,10 +27,12 @@ Firmware chosen_firmware(const Options& options);
 class Session {
 public:
     /// Checks the remaining options and builds the node. It changes no file. Throws InputError.
-    Session(const Options& options, const PlatformConfig& config, CoreSources::FilesOf programs);
+    Session(const Options& options, const PlatformConfig& config, CoreSources::FilesOf programs,
+            const ProgramFiles& data = {});
 
     /// The same, with the ROMs filled. `firmware` must outlive the session.
-    Session(const Options& options, const PlatformConfig& config, const Firmware& firmware);
+    Session(const Options& options, const PlatformConfig& config, const Firmware& firmware,
+            const ProgramFiles& data = {});
 
     /// Opens the consoles, lets `work` move time, says how that ended, and writes the statistics.
     Outcome run(const std::function<void()>& work, const ProgramReport& program = {});
@@ -45,7 +47,7 @@ public:
 private:
     using Clock = std::chrono::steady_clock;
 
-    void check_outputs_are_distinct(const Options& options) const;
+    void check_outputs_are_distinct(const Options& options, const ProgramFiles& data) const;
     void attach_htif();
     void connect_console_input();
 

@@ -66,6 +66,21 @@ ProgramRunner::ProgramRunner(const std::filesystem::path& file, const PlatformCo
 
 ProgramRunner::~ProgramRunner() = default;
 
+ProgramFiles ProgramRunner::files() const {
+    ProgramFiles files;
+    for (const Buffer& buffer : program_->buffers) {
+        for (const Contents* contents : {buffer.initial.get(), buffer.expected.get()}) {
+            if (contents != nullptr) {
+                files.read.insert(contents->file);
+            }
+        }
+        if (buffer.output) {
+            files.saved.emplace(buffer.output->target(), buffer.place);
+        }
+    }
+    return files;
+}
+
 void ProgramRunner::run(BuiltinHost& host) {
     try {
         const std::vector<Address> addresses = load(host);

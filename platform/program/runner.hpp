@@ -3,11 +3,14 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "models/common/address.hpp"
+#include "platform/config/place.hpp"
 #include "platform/node/config.hpp"
 
 namespace maia {
@@ -30,12 +33,21 @@ struct ProgramReport {
     std::vector<std::string> saved;     ///< Files.
 };
 
+/// The data files that a program names.
+struct ProgramFiles {
+    std::set<std::filesystem::path> read;
+    std::map<std::filesystem::path, Place> saved;  ///< With where each is named.
+};
+
 class ProgramRunner {
 public:
     /// Reads the program and its data, and makes every check that needs no running machine, so call
     /// it before the boot. Throws InputError.
     ProgramRunner(const std::filesystem::path& file, const PlatformConfig& config);
     ~ProgramRunner();
+
+    /// Call it before `run`.
+    ProgramFiles files() const;
 
     /// Loads the buffers, starts all queues together, waits for them, verifies, and saves.
     /// Throws RunEnded for a halted queue, a mismatch or a deadlock, and InputError if a file
