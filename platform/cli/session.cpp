@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "platform/cli/immortal.hpp"
+#include "platform/config/standard_streams.hpp"
 
 namespace maia {
 
@@ -17,10 +18,11 @@ constexpr std::chrono::milliseconds kFlushInterval{50};
 /// Reading the wall clock costs as much as releasing a timer, so it is done only this often.
 constexpr uint64_t kBeatsPerLook = 64;
 
-/// Any number of outputs may share a device such as /dev/null.
+/// Any number of outputs may share a device such as /dev/null, or one of our own streams.
 bool is_same_file(const fs::path& a, const fs::path& b) {
     std::error_code error;
-    return !fs::is_other(a, error) && (a == b || fs::equivalent(a, b, error));
+    return !fs::is_other(a, error) && !is_standard_stream(a) &&
+           (a == b || fs::equivalent(a, b, error));
 }
 
 /// The files that the command line gives to be read.

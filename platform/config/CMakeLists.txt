@@ -1,6 +1,6 @@
 maia_library(maia_config
     SOURCES configuration.cpp files.cpp names.cpp parameters.cpp place.cpp quantity.cpp
-            yaml.cpp yaml_document.cpp
+            standard_streams.cpp yaml.cpp yaml_document.cpp
     LINK maia_basics yaml-cpp)
 
 file(GLOB presets CONFIGURE_DEPENDS presets/*.yaml)

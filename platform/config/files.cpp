@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "platform/config/quantity.hpp"
+#include "platform/config/standard_streams.hpp"
 
 namespace maia {
 
@@ -65,10 +66,11 @@ OutputFile::OutputFile(fs::path path, Place place)
     if (fs::is_directory(status) || !path_.has_filename()) {
         fail(path_.empty() ? ENOENT : EISDIR);
     }
-    if (fs::exists(status) && access(path_.c_str(), W_OK) != 0) {
+    const bool is_stream = is_standard_stream(path_);
+    if (fs::exists(status) && !is_stream && access(path_.c_str(), W_OK) != 0) {
         fail(errno);
     }
-    is_special_ = fs::is_other(status);
+    is_special_ = is_stream || fs::is_other(status);
     if (is_special_) {
         return;
     }
@@ -91,16 +93,21 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::open() {
+    if (is_special_ && !file_) {
+        const int descriptor = open_for_writing(path_);
+        file_.reset(descriptor < 0 ? nullptr : fdopen(descriptor, "wb"));
+        if (!file_) {
+            fail(errno);
+        }
+    }
     for (unsigned attempt = 0; !file_; ++attempt) {
         const size_t name = std::hash<std::string>{}(target_.native()) + attempt;
         const fs::path temporary = target_.parent_path() / fmt::format(".maia-vp-{:x}", name);
-        file_.reset(is_special_ ? std::fopen(path_.c_str(), "wb")
-                                : std::fopen(temporary.c_str(), "wbx"));
-        if (!file_ && errno != EEXIST) {
-            fail(errno);
-        }
-        if (file_ && !is_special_) {
+        file_.reset(std::fopen(temporary.c_str(), "wbx"));
+        if (file_) {
             temporary_ = temporary;
+        } else if (errno != EEXIST) {
+            fail(errno);
         }
     }
 }

@@ -11,6 +11,8 @@
 #include <cstring>
 #include <thread>
 
+#include "platform/config/standard_streams.hpp"
+
 namespace maia {
 
 namespace {
@@ -64,7 +66,7 @@ std::unique_ptr<ConsolePort> ConsolePort::pseudo_terminal(const Place& place) {
 
 std::unique_ptr<ConsolePort> ConsolePort::file(const std::filesystem::path& path,
                                                const Place& place) {
-    const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY, 0666);
+    const int descriptor = open_for_writing(path);
     if (descriptor < 0) {
         const char* reason = std::strerror(errno);
         place.fail(fmt::format("cannot write {}: {}", quote(path.native()), reason));

@@ -1,7 +1,11 @@
 """No output of a run destroys a file that the run has another use for."""
 
+import json
+import subprocess
+
 import numpy as np
 import pytest
+from tool import MAIA_VP
 
 PROGRAM = """\
 version: 1
@@ -55,3 +59,13 @@ def test_a_buffer_cannot_be_saved_over_the_program_or_the_configuration(run_prog
 def test_a_buffer_can_be_saved_over_data_that_was_loaded(run_program, tmp_path):
     run_program(save="a.npy", status=0)
     assert np.load(tmp_path / "job/a.npy").tolist() == [4, 3, 2, 1]
+
+
+def test_an_output_to_a_redirected_stream_keeps_what_else_is_written_there(build, tmp_path):
+    elf = build('#include "runtime.h"\nint main(void) { print("hello\\n"); return 0; }')
+    options = ["--console", "xpu0.dcp=/dev/stderr", "--stats", "/dev/stdout"]
+    with (tmp_path / "log").open("w") as log:
+        print("earlier", file=log, flush=True)
+        subprocess.run([MAIA_VP, "run", elf, *options], stdout=log, stderr=log, check=True)
+    earlier, console, stats = (tmp_path / "log").read_text().split("\n", 2)
+    assert (earlier, console, json.loads(stats)["cores_booted"]) == ("earlier", "hello", 1)
