@@ -59,11 +59,20 @@ struct Words {
     Place("maia-vp").fail(cause);
 }
 
-[[noreturn]] void fail_on_unknown(const std::string& option) {
+std::vector<std::string> option_names() {
     std::vector<std::string> names{"--help", "--version"};
     for (const OptionSpec& spec : kOptions) {
         names.push_back(fmt::format("--{}", spec.name));
     }
+    return names;
+}
+
+bool is_option(const std::string& word) {
+    return std::ranges::count(option_names(), word.substr(0, word.find('='))) != 0;
+}
+
+[[noreturn]] void fail_on_unknown(const std::string& option) {
+    const std::vector<std::string> names = option_names();
     const std::string slip =
         did_you_mean(option.substr(0, option.find('=')),
                      std::vector<std::string_view>(names.begin(), names.end()));
@@ -84,6 +93,11 @@ Words split(const std::vector<std::string>& arguments) {
         const po::parsed_options parsed =
             po::command_line_parser(arguments).options(known).style(kStyle).run();
         for (const po::option& option : parsed.options) {
+            // Boost takes whatever comes next as the value, even another option.
+            if (option.original_tokens.size() > 1 && is_option(option.original_tokens[1])) {
+                fail(fmt::format("--{} needs a value, and is followed by the option {}",
+                                 option.string_key, quote(option.original_tokens[1])));
+            }
             auto& list =
                 option.position_key >= 0 ? words.operands : words.values[option.string_key];
             list.insert(list.end(), option.value.begin(), option.value.end());

@@ -69,6 +69,8 @@ def test_help_and_version_go_to_standard_output(maia_vp):
         ("boot --console xpu4.dcp=pty", "no core matches"),
         ("boot --console xpu0.dcp=missing/log", "cannot write"),
         ("boot --stats missing/s.json", "cannot write"),
+        ("boot --stats --timeout=1ms", "--stats needs a value"),
+        ("boot --fail-on --seed 3", "--fail-on needs a value"),
         ("boot --stats .", "Is a directory"),
         ("boot --stats same --console xpu0.dcp=./same", "another use"),
         ("run p.elf --on xpu*.dcp", "matches 4 cores"),
