@@ -84,7 +84,8 @@ Outcome Session::run(const std::function<void()>& work, const ProgramReport& pro
     const RunEnded ending = judge_by_consoles(attempt(work));
     diagnoses_.finish();
     if (*ending.what() != '\0') {
-        say(ending.what());
+        const bool cut_short = ending.outcome == Outcome::kTimeLimit || Interruption::has_come();
+        say(ending.what() + (cut_short ? diagnoses_.whereabouts(processors_) : ""));
     }
     flush();
     consoles_.check_written();

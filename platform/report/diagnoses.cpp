@@ -3,9 +3,16 @@
 #include <fmt/format.h>
 #include <maia/regs/host_interface.h>
 
+#include <algorithm>
+
 namespace maia {
 
 namespace {
+
+constexpr Address kWfiLength = 4;
+
+/// A trap within this many instructions may be why a core gets nowhere.
+constexpr uint64_t kRecentTrap = 1000;
 
 std::string note(std::string_view text) {
     return text.empty() ? "" : fmt::format("\n  note: {}", text);
@@ -39,8 +46,13 @@ Diagnoses::Diagnoses(Simulation& simulation, CoreSources& sources, Say say)
     : simulation_(simulation), sources_(sources), say_(std::move(say)) {}
 
 void Diagnoses::end_as_deadlocked(const Core& core) {
-    constexpr Address kWfiLength = 4;
     const std::string when = format_time(core.time());
+    if (core.activity() == Core::Activity::kRunning) {
+        simulation_.end(Outcome::kPlatformFault,
+                        fmt::format("error: {} {}: simulated time can go no further", when,
+                                    core_at(core.unit(), core.pc())));
+        return;
+    }
     simulation_.end(
         Outcome::kPlatformFault,
         core.activity() == Core::Activity::kAsleep
@@ -49,6 +61,38 @@ void Diagnoses::end_as_deadlocked(const Core& core) {
                           note(why_nothing_wakes(core.registers())))
             : fmt::format("error: {} {}: deadlock: held in reset, and no other core can start it",
                           when, core_name(core.unit())));
+}
+
+std::string Diagnoses::whereabouts(std::span<Processor* const> processors) {
+    const auto started = std::ranges::count_if(
+        processors, [](const Processor* each) { return each->core().has_run(); });
+    std::string notes;
+    size_t count = 0;
+    for (const Processor* each : processors) {
+        const Core::Activity activity = each->core().activity();
+        const bool counts = activity == Core::Activity::kRunning ||
+                            (activity == Core::Activity::kAsleep && started == 1);
+        if (counts && ++count <= kMostFromOnePlace) {
+            notes += note(whereabouts(each->core()));
+        }
+    }
+    if (count > kMostFromOnePlace) {
+        notes += note(fmt::format("{} cores in all were running", count));
+    }
+    return notes;
+}
+
+std::string Diagnoses::whereabouts(const Core& core) {
+    if (core.activity() == Core::Activity::kAsleep) {
+        return core_at(core.unit(), core.pc() - kWfiLength) + " was asleep in wfi";
+    }
+    std::string text = core_at(core.unit(), core.pc()) + " was running";
+    const riscv::TrapLoop& traps = core.registers().trap_loop;
+    if (traps.last != riscv::Trap{} && core.retired() - traps.retired_at_last < kRecentTrap) {
+        text += fmt::format(", and had just taken a trap at {}: {}",
+                            sources_.locate(core.unit(), traps.last.pc), describe(traps.last));
+    }
+    return text;
 }
 
 void Diagnoses::finish() const {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 
 #include "models/common/events.hpp"
@@ -30,6 +31,10 @@ public:
     /// For when nothing is left to simulate, and `core` was the only one that ran.
     void end_as_deadlocked(const Core& core);
 
+    /// For a run that was cut short: notes, each on a new line, on where the cores had got to.
+    /// One that is asleep counts only if no other has left reset.
+    std::string whereabouts(std::span<Processor* const> processors);
+
     /// Says how many messages were left out, if any were.
     void finish() const;
 
@@ -41,6 +46,8 @@ private:
 
     /// Counts a message, and says whether it is to be shown.
     bool admit(const std::string& place, std::string message);
+
+    std::string whereabouts(const Core& core);
 
     /// "xpu1.dcp at hbm.c:88 (hbm_start)".
     std::string core_at(Unit core, Address pc);
