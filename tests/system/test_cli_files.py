@@ -53,7 +53,8 @@ def test_an_option_cannot_write_over_a_file_of_the_run(run_program, option, file
 @pytest.mark.parametrize("file", ["p.yaml", "../small.yaml"])
 def test_a_buffer_cannot_be_saved_over_the_program_or_the_configuration(run_program, file):
     message = run_program(save=file, status=2).stderr
-    assert message.startswith("job/p.yaml:4:") and "another use" in message
+    assert message.startswith("job/p.yaml:4:")
+    assert "another use" in message
 
 
 def test_a_buffer_can_be_saved_over_data_that_was_loaded(run_program, tmp_path):
