@@ -29,9 +29,22 @@ static void resume(uint64_t traps) {
     MAIA_CSR_SET(mstatus, traps);
 }
 
-void maia_wait_on(enum maia_irq source) {
+/*
+ * Enables a source, without any request that it made earlier and has no more need of: the PLIC
+ * keeps those until they are claimed. Traps are held off, as by `doze`.
+ */
+static uint64_t enable_afresh(enum maia_irq source, enum priority priority) {
+    const uint64_t traps = MAIA_CSR_READ(mstatus) & MAIA_MSTATUS_MIE;
+    MAIA_CSR_CLEAR(mstatus, MAIA_MSTATUS_MIE);
     maia_plic_set_threshold(WAKES);
-    maia_plic_enable(source, WAKES);
+    maia_plic_enable(source, ALONE);
+    maia_plic_complete(maia_plic_claim());
+    maia_plic_enable(source, priority);
+    return traps;
+}
+
+void maia_wait_on(enum maia_irq source) {
+    resume(enable_afresh(source, WAKES));
 }
 
 void maia_trap_on(enum maia_irq source) {
@@ -55,8 +68,8 @@ uint32_t maia_wait_for_events(uint64_t deadline) {
 }
 
 void maia_wait_for_source(enum maia_irq source) {
-    maia_plic_enable(source, ALONE);
-    const uint64_t traps = doze(WAKES, MAIA_NEVER);
+    const uint64_t traps = enable_afresh(source, ALONE);
+    doze(WAKES, MAIA_NEVER);
     maia_plic_disable(source);
     resume(traps);
 }

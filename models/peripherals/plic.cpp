@@ -8,21 +8,40 @@ namespace {
 
 constexpr unsigned kSourcesPerWord = 32;
 
+uint32_t bit_of(unsigned source) {
+    return 1U << source % kSourcesPerWord;
+}
+
 }  // namespace
 
 Plic::Plic(const sc_module_name& name) : Peripheral(name, StrayAccess::kIgnore) {
-    for (IrqIn& source : sources) {
-        source.on_change([this] { drive_outputs(); });
+    // A request cannot be taken back: it stays in PENDING until it is claimed, whatever its line
+    // does.
+    const auto keep_request = [this](unsigned source) {
+        const Register word = regs.pending[source / kSourcesPerWord];
+        word.set(word.value() | (is_pending(source) ? bit_of(source) : 0));
+    };
+    for (unsigned source = 0; source < sources.size(); ++source) {
+        sources[source].on_change([this, keep_request, source] {
+            keep_request(source);
+            drive_outputs();
+        });
     }
     // Source 0 does not exist, so its priority and its enable stay zero.
     regs.priority.on_write([this](unsigned) { regs.priority[0].set(0); });
     regs.enable.on_write([this](unsigned) { regs.enable[0].set(regs.enable[0].value() & ~1U); });
     regs.pending.read_as([this](unsigned word) { return pending_word(word); });
     regs.claim.read_as([this] { return most_urgent(); });
-    regs.claim.on_read([this] { claimed_[most_urgent()] = true; });
-    regs.claim.on_write([this] {
+    regs.claim.on_read([this] {
+        const unsigned source = most_urgent();
+        const Register word = regs.pending[source / kSourcesPerWord];
+        word.set(word.value() & ~bit_of(source));
+        claimed_[source] = true;
+    });
+    regs.claim.on_write([this, keep_request] {
         if (regs.claim.value() < claimed_.size()) {
             claimed_[regs.claim.value()] = false;
+            keep_request(regs.claim.value());
         }
     });
 }
@@ -37,7 +56,8 @@ void Plic::drive_outputs() {
 }
 
 bool Plic::is_pending(unsigned source) const {
-    return source != 0 && sources[source].get() && !claimed_[source];
+    const bool kept = (regs.pending[source / kSourcesPerWord].value() & bit_of(source)) != 0;
+    return kept || (source != 0 && sources[source].get() && !claimed_[source]);
 }
 
 uint32_t Plic::pending_word(unsigned word) const {

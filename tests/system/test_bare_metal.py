@@ -218,6 +218,17 @@ DEVICES = """#include "runtime.h"
         UART(IER) = 2;
         while (UART(IER)) {}
         print_hex(PLIC_PENDING);
+
+        /* A request outlasts its line, and a claim heeds the threshold. */
+        CSR_WRITE(mie, 0);
+        UART(IER) = 2;
+        UART(IER) = 0;
+        print_hex(PLIC_PENDING);
+        PLIC_THRESHOLD = 1;
+        print_hex(PLIC_CLAIM);
+        PLIC_THRESHOLD = 0;
+        print_hex(PLIC_CLAIM);
+        print_hex(PLIC_PENDING);
         REG32(0x10000000) = '!';
         return 0;
     }"""

@@ -25,7 +25,10 @@ ECHO = """#include "runtime.h"
         CSR_WRITE(mie, MIE_MEIE);
         print("> ");
         for (;;) {
-            while (!(UART(LSR) & 1)) WAIT;
+            while (!(UART(LSR) & 1)) {
+                PLIC_CLAIM = PLIC_CLAIM;  /* drops the request for what has been read */
+                WAIT;
+            }
             const char byte = UART(RBR);
             if (byte == '.') return 0;
             UART(THR) = byte >= 'a' && byte <= 'z' ? byte - 'a' + 'A' : byte;

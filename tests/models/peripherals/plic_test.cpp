@@ -50,10 +50,29 @@ TEST_F(PlicTest, PendingClearsAtTheClaimAndNotAtCompletion) {
     EXPECT_EQ(read(kClaim), 0);
 }
 
+TEST_F(PlicTest, ARequestOutlastsItsLineUntilItIsClaimed) {
+    lines[37].set(true);
+    lines[37].set(false);
+    enable(37);
+    EXPECT_TRUE(plic.irq.get());
+    EXPECT_EQ(read(kClaim), 37);
+    write(kClaim, 37);
+    EXPECT_FALSE(plic.irq.get());
+}
+
+TEST_F(PlicTest, ALineThatFallsInTheSameResetLeavesNoRequest) {
+    enable(5);
+    lines[5].set(true);
+    plic.reset();
+    lines[5].set(false);
+    EXPECT_EQ(read(kPending), 0);
+}
+
 TEST_F(PlicTest, ALevelStillHighAtCompletionInterruptsAgain) {
     enable(5);
     lines[5].set(true);
     write(kClaim, read(kClaim));
+    lines[5].set(false);
     EXPECT_TRUE(plic.irq.get());
 }
 
