@@ -2,6 +2,8 @@
 
 #include "models/cpu/hart.hpp"
 
+#include <maia/address.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -26,6 +28,16 @@ uint64_t digest(const HartState& state) {
         value = std::rotl(value * 0x9e37'79b9'7f4a'7c15, 31) + x + std::rotl(state.f[i], 32);
     }
     return value;
+}
+
+/// After `mret`: whether it leads back to the instruction that trapped, where only the handler
+/// can have made a difference. An interrupt could, and so could whatever answers a shared address.
+bool retries_unaided(const HartState& state) {
+    const Trap& trap = state.trap_loop.last;
+    const bool interruptible =
+        state.mie != 0 && (state.status.mie || state.privilege != Privilege::kMachine);
+    return state.trap_loop.open && state.mepc == trap.pc && !is_interrupt(trap.cause) &&
+           !interruptible && std::max(trap.pc, trap.value) < MAIA_PRIVATE_SIZE;
 }
 
 }  // namespace
@@ -191,6 +203,9 @@ Hart::Outcome Hart::execute_csr(const Instruction& instruction) {
         write_csr(path_, csr, replaces ? operand : sets ? *old | operand : *old & ~operand);
         if (is_pmp_csr(csr)) {
             drop_caches();
+            if (read_csr(path_, csr) != old) {
+                path_.trap_loop.on_progress();
+            }
         }
     }
     path_.x[instruction.rd] = *old;
@@ -224,7 +239,14 @@ Hart::Outcome Hart::execute_mret() {
     status.mpp = Privilege::kUser;
     next_pc_ = path_.mepc;
     path_.reservation = {};
-    path_.trap_loop.on_handled();
+
+    TrapLoop& loop = path_.trap_loop;
+    if (retries_unaided(path_)) {
+        // The lap goes on, and is over if no instruction retires between here and the next trap.
+        loop.progressed |= !loop.watching(path_.retired);
+        loop.retired_at_last = path_.retired + 1;
+    }
+    loop.on_handled();
     return Outcome::kRetired;
 }
 
@@ -241,7 +263,8 @@ Hart::Outcome Hart::illegal(const Instruction& instruction) {
 
 void Hart::enter_trap(Cause cause, uint64_t value) {
     TrapLoop& loop = path_.trap_loop;
-    loop.on_trap({cause, path_.pc, value}, loop.open ? digest(path_) : 0, path_.retired);
+    const bool may_be_lap = loop.open || loop.retired_at_last == path_.retired;
+    loop.on_trap({cause, path_.pc, value}, may_be_lap ? digest(path_) : 0, path_.retired);
 
     path_.mepc = path_.pc;
     path_.mcause = static_cast<uint64_t>(cause);

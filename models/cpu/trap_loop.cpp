@@ -10,12 +10,14 @@ constexpr uint32_t kIdenticalLaps = 16;
 }  // namespace
 
 void TrapLoop::on_trap(const Trap& trap, uint64_t registers, uint64_t retired) {
-    const bool nested = open && retired - retired_at_last < kLongestHandler;
+    const bool retried = !open && retired == retired_at_last && trap == last;
+    const bool nested = retried || (open && retired - retired_at_last < kLongestHandler);
     const bool lap = nested && trap.cause == last.cause && trap.pc == last.pc;
     const bool unchanged = !progressed && registers == registers_at_last;
-    if (lap && watching(retired) && (!decided || unchanged)) {
+    if (retried ? unchanged : lap && watching(retired) && (!decided || unchanged)) {
         // A lap that tries a new address may be a search for one that works: allow it far longer.
-        futility += trap == last ? kPatience / kIdenticalLaps : 1;
+        // So may a handler that decides to try again be waiting for a write to its RAM.
+        futility += trap == last && !(retried && decided) ? kPatience / kIdenticalLaps : 1;
     } else {
         futility = 0;
     }

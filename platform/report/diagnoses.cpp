@@ -145,8 +145,10 @@ void Diagnoses::on_lock_up(const CoreLockedUp& lock_up) {
     const riscv::Trap& looping = lock_up.looping;
     const std::string advice =
         looping.pc == 0 ? "mtvec is 0: set it to a trap handler first"
-                        : fmt::format("the trap handler keeps trapping at {}: {}",
-                                      sources_.locate(lock_up.core, looping.pc), describe(looping));
+        : looping == lock_up.first
+            ? "it keeps trapping here: the handler must mend the cause, or advance mepc"
+            : fmt::format("the trap handler keeps trapping at {}: {}",
+                          sources_.locate(lock_up.core, looping.pc), describe(looping));
     simulation_.end(Outcome::kPlatformFault,
                     fmt::format("error: {} {}: trap loop, begun by: {}{}",
                                 format_time(lock_up.time), core_at(lock_up.core, lock_up.first.pc),
