@@ -1,5 +1,7 @@
 // maia-vp run FILE.yaml
 
+#include <fmt/format.h>
+
 #include "platform/cli/commands.hpp"
 #include "platform/cli/session.hpp"
 #include "platform/program/runner.hpp"
@@ -12,12 +14,27 @@ Outcome run_program_command(const Options& options) {
     ProgramRunner runner(*options.operand, config);
     const Firmware firmware = chosen_firmware(options);
     Session session(options, config, firmware, runner.files());
-    const auto work = [&] {
+    const auto boot_and_run = [&] {
         session.host().boot(firmware);
         session.print(boot_headline(session.host()));
         ProgramSummary summary;
         runner.run(session.host());
         session.print(summary.text(runner.report()));
+    };
+    const auto work = [&] {
+        try {
+            boot_and_run();
+        } catch (const RunEnded& ending) {
+            // With --pass-on, it is the consoles that decide.
+            if (ending.outcome != Outcome::kSuccess || !options.pass_on.empty()) {
+                throw;
+            }
+            throw RunEnded(
+                Outcome::kGuestFailure,
+                fmt::format(
+                    "error: {}: firmware exited with code 0 before the program had finished",
+                    format_time(now())));
+        }
     };
     return session.run(work, runner.report());
 }
