@@ -25,6 +25,15 @@ void aim(Payload& payload, tlm::tlm_command command, Address address,
     payload.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
 }
 
+const char* advice_on(Address unreachable) {
+    if (unreachable < MAIA_PRIVATE_SIZE) {
+        return "the first 4 GiB are private to each processor: give an engine a global address";
+    }
+    return maia_is_xpu_address(unreachable) || maia_is_host_address(unreachable)
+               ? "only cluster and device DMA reach everything"
+               : "that address belongs to no XPU, nor to the host";
+}
+
 }  // namespace
 
 BusMaster::BusMaster(const char* name, Initiator who, unsigned windows)
@@ -88,7 +97,7 @@ bool BusMaster::admit(Address address, uint64_t size, Time delay) const {
         .what = fmt::format(
             "used address {:#x}{}, which is out of its reach", address,
             maia_is_xpu_address(address) ? " in " + unit_name(maia_unit_at(address)) : ""),
-        .note = "only cluster and device DMA reach everything"});
+        .note = advice_on(address)});
     return false;
 }
 

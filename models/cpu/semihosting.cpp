@@ -76,7 +76,7 @@ std::optional<int64_t> Semihosting::call(uint64_t operation, uint64_t parameter)
         }
         case kExit:
         case kExitExtended:
-            host_.exit(argument(0) == kApplicationExit ? static_cast<uint32_t>(argument(1)) : 1);
+            host_.exit(argument(0) == kApplicationExit ? static_cast<int32_t>(argument(1)) : 1);
             return 0;
         default: return fail(kNoSuchCall);
     }
