@@ -58,7 +58,7 @@ void Diagnoses::end_as_deadlocked(const Core& core) {
         core.activity() == Core::Activity::kAsleep
             ? fmt::format("error: {} {}: deadlock: asleep in wfi, and nothing can wake it{}", when,
                           core_at(core.unit(), core.pc() - kWfiLength),
-                          note(why_nothing_wakes(core.registers())))
+                          note(why_nothing_wakes(core.registers())) + note(last_halt_))
             : fmt::format("error: {} {}: deadlock: held in reset, and no other core can start it",
                           when, core_name(core.unit())));
 }
@@ -79,7 +79,7 @@ std::string Diagnoses::whereabouts(std::span<Processor* const> processors) {
     if (count > kMostFromOnePlace) {
         notes += note(fmt::format("{} cores in all were running", count));
     }
-    return notes;
+    return notes + note(last_halt_);
 }
 
 std::string Diagnoses::whereabouts(const Core& core) {
@@ -129,6 +129,11 @@ void Diagnoses::on_reset(const XpuReset& reset) {
     if (admit(xpu, message)) {
         say_(message);
     }
+}
+
+void Diagnoses::on_halt(const QueueHalted& halt) {
+    last_halt_ = fmt::format("{} halted at {}: {}", halt.queue.name, format_time(halt.time),
+                             maia_queue_error_text(halt.error));
 }
 
 void Diagnoses::on_exit(const GuestExit& exit) {

@@ -9,6 +9,7 @@
 
 #include "models/common/events.hpp"
 #include "models/common/probe.hpp"
+#include "models/common/queue_events.hpp"
 #include "models/cpu/core.hpp"
 #include "models/package/xpu.hpp"
 #include "platform/debug/core_sources.hpp"
@@ -41,6 +42,7 @@ public:
 private:
     void on_error(const GuestError& error);
     void on_reset(const XpuReset& reset);
+    void on_halt(const QueueHalted& halt);
     void on_exit(const GuestExit& exit);
     void on_lock_up(const CoreLockedUp& lock_up);
 
@@ -60,8 +62,12 @@ private:
     size_t shown_count_ = 0;
     uint64_t left_out_ = 0;
 
+    /// Firmware may deal with a halted queue, so it is told only if the run then gets stuck.
+    std::string last_halt_;
+
     Listener<GuestError> errors_{[this](const GuestError& error) { on_error(error); }};
     Listener<XpuReset> resets_{[this](const XpuReset& reset) { on_reset(reset); }};
+    Listener<QueueHalted> halts_{[this](const QueueHalted& halt) { on_halt(halt); }};
     Listener<GuestExit> exits_{[this](const GuestExit& exit) { on_exit(exit); }};
     Listener<CoreLockedUp> lock_ups_{[this](const CoreLockedUp& event) { on_lock_up(event); }};
     Listener<SimulatorLimit> limits_{[this](const SimulatorLimit& limit) {

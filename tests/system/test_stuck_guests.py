@@ -98,3 +98,21 @@ def test_a_negative_exit_code_is_shown_as_it_was_written(maia_vp, guest):
 def test_an_address_that_nothing_reaches_is_not_blamed_on_the_initiator(maia_vp, guest):
     run = maia_vp("run", guest("li t1, 1 << 40; lw a0, 0(t1)", PASS))
     assert "belongs to no XPU" in run.stderr
+
+
+@pytest.mark.parametrize(("wait", "status"), [("wfi()", 3), ("", 4)])
+def test_a_core_that_waits_for_a_halted_queue_is_told_of_it(maia_vp, build, wait, status):
+    source = f"""#include <maia/address.h>
+        #include <maia/regs/queue.h>
+        #include "runtime.h"
+        #define QUEUE (MAIA_XPU_BASE + MAIA_QUEUE_OFFSET(MAIA_ENGINE_DMA))
+        int main(void) {{
+            const uint64_t ring = MAIA_XPU_BASE + MAIA_SRAM_OFFSET;
+            REG64(ring) = -1;
+            REG64(QUEUE + MAIA_QUEUE__RING_BASE) = ring;
+            REG32(QUEUE + MAIA_QUEUE__RING_ENTRIES) = 4;
+            REG32(QUEUE + MAIA_QUEUE__DOORBELL) = 1;
+            for (;;) {wait};
+        }}"""
+    run = maia_vp("run", build(source), "--timeout=20us", status=status)
+    assert "note: xpu0.dma halted at" in run.stderr
