@@ -30,6 +30,9 @@ struct Options {
     /// The file to work on, or the path to describe.
     std::optional<std::string> operand;
 
+    /// What --config names, if there is such a file.
+    std::optional<std::string> config_file;
+
     /// With --set and --seed applied.
     Configuration configuration;
 

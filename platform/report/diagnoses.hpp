@@ -4,10 +4,12 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 
 #include "models/common/events.hpp"
 #include "models/common/probe.hpp"
+#include "models/common/queue_events.hpp"
 #include "models/cpu/core.hpp"
 #include "models/package/xpu.hpp"
 #include "platform/debug/core_sources.hpp"
@@ -30,17 +32,24 @@ public:
     /// For when nothing is left to simulate, and `core` was the only one that ran.
     void end_as_deadlocked(const Core& core);
 
+    /// For a run that was cut short: notes, each on a new line, on where the cores had got to.
+    /// One that is asleep counts only if no other has left reset.
+    std::string whereabouts(std::span<Processor* const> processors);
+
     /// Says how many messages were left out, if any were.
     void finish() const;
 
 private:
     void on_error(const GuestError& error);
     void on_reset(const XpuReset& reset);
+    void on_halt(const QueueHalted& halt);
     void on_exit(const GuestExit& exit);
     void on_lock_up(const CoreLockedUp& lock_up);
 
     /// Counts a message, and says whether it is to be shown.
     bool admit(const std::string& place, std::string message);
+
+    std::string whereabouts(const Core& core);
 
     /// "xpu1.dcp at hbm.c:88 (hbm_start)".
     std::string core_at(Unit core, Address pc);
@@ -53,8 +62,12 @@ private:
     size_t shown_count_ = 0;
     uint64_t left_out_ = 0;
 
+    /// Firmware may deal with a halted queue, so it is told only if the run then gets stuck.
+    std::string last_halt_;
+
     Listener<GuestError> errors_{[this](const GuestError& error) { on_error(error); }};
     Listener<XpuReset> resets_{[this](const XpuReset& reset) { on_reset(reset); }};
+    Listener<QueueHalted> halts_{[this](const QueueHalted& halt) { on_halt(halt); }};
     Listener<GuestExit> exits_{[this](const GuestExit& exit) { on_exit(exit); }};
     Listener<CoreLockedUp> lock_ups_{[this](const CoreLockedUp& event) { on_lock_up(event); }};
     Listener<SimulatorLimit> limits_{[this](const SimulatorLimit& limit) {
