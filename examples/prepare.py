@@ -21,6 +21,9 @@ def prepare(folder: Path) -> None:
     matrices = random.standard_normal((4, 4, 768, 128), dtype=np.float32)
     np.save(folder / "matrices.npy", matrices)
     np.save(folder / "matrices_transposed.npy", matrices.swapaxes(2, 3))
+    # MXFP4 holds these exactly.
+    np.save(folder / "kv_tokens.npy", random.choice(np.float32([-6, -1, 0, 1.5, 4]), (3, 16, 128)))
+    np.save(folder / "kv_table.npy", np.uint32([700, 2, 41]))
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@
 
 namespace maia {
 
+Outcome asm_command(const Options& options);
+Outcome disasm_command(const Options& options);
 Outcome boot_command(const Options& options);
 Outcome run_program_command(const Options& options);
 Outcome run_bare_metal_command(const Options& options);

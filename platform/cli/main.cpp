@@ -29,6 +29,8 @@ void report_from_kernel(const sc_core::sc_report& report, const sc_core::sc_acti
 
 Outcome dispatch(const Options& options) {
     switch (options.command) {
+        case Command::kAsm: return asm_command(options);
+        case Command::kDisasm: return disasm_command(options);
         case Command::kBoot: return boot_command(options);
         case Command::kRunProgram: return run_program_command(options);
         case Command::kRunBareMetal: return run_bare_metal_command(options);

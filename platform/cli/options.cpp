@@ -21,7 +21,7 @@ namespace {
 namespace po = boost::program_options;
 
 /// The commands that an option applies to.
-enum class Scope { kAll, kSimulating, kBooting, kBareMetal, kMakingImage, kPacking };
+enum class Scope { kAll, kSimulating, kBooting, kBareMetal, kWriting, kMakingImage, kPacking };
 
 struct OptionSpec {
     std::string_view name;
@@ -43,7 +43,7 @@ constexpr std::array<OptionSpec, 13> kOptions{{
     {"stats", "FILE", Scope::kSimulating, false, "write statistics as JSON"},
     {"timeout", "TIME", Scope::kSimulating, false, "limit the simulated time, such as 10ms"},
     {"seed", "N", Scope::kSimulating, false, "the source of all randomness (default: 0)"},
-    {"output", "FILE", Scope::kMakingImage, false, "the file to write"},
+    {"output", "FILE", Scope::kWriting, false, "the file to write"},
     {"key", "KEY.pem", Scope::kMakingImage, false, "the Ed25519 key to sign the image with"},
     {"rollback-counter", "N", Scope::kPacking, false, "the image's, 0 to 256 (default: 0)"},
 }};
@@ -168,8 +168,8 @@ void read_image_options(Words& words, Options& options) {
 }
 
 Command command_of(const std::vector<std::string>& operands) {
-    constexpr std::array<std::string_view, 5> kCommands{"boot", "run", "describe", "image",
-                                                        "update"};
+    constexpr std::array<std::string_view, 7> kCommands{"boot",   "run",   "describe", "asm",
+                                                        "disasm", "image", "update"};
     if (operands.empty()) {
         fail(fmt::format("expected a command: {}; see maia-vp --help", one_of(kCommands)));
     }
@@ -182,6 +182,12 @@ Command command_of(const std::vector<std::string>& operands) {
     }
     if (const size_t most = name == "boot" || name == "serve" ? 1 : 2; operands.size() > most) {
         fail(fmt::format("unexpected argument {} to {}", quote(operands[most]), name));
+    }
+    if (name == "asm" || name == "disasm") {
+        if (operands.size() == 1) {
+            fail(fmt::format("{} needs a file", name));
+        }
+        return name == "asm" ? Command::kAsm : Command::kDisasm;
     }
     if (name == "update") {
         if (operands.size() == 1) {
@@ -213,9 +219,15 @@ void check_use(const OptionSpec& spec, size_t count, Command command) {
     refuse_if(spec.scope == Scope::kPacking && !packs, "applies only to image pack");
     refuse_if(spec.scope == Scope::kMakingImage && !packs && command != Command::kSignImage,
               "applies only to image pack and image sign");
+    refuse_if(spec.scope == Scope::kWriting && !packs && command != Command::kSignImage &&
+                  command != Command::kAsm,
+              "applies only to image pack, image sign and asm");
+    refuse_if(spec.scope != Scope::kAll && spec.scope != Scope::kWriting &&
+                  (command == Command::kAsm || command == Command::kDisasm),
+              "does not apply to asm and disasm, which run nothing");
     refuse_if(spec.scope == Scope::kSimulating && (packs || reads_image),
               "does not apply to image, which runs nothing");
-    refuse_if(spec.scope != Scope::kMakingImage && reads_image,
+    refuse_if(spec.scope != Scope::kMakingImage && spec.scope != Scope::kWriting && reads_image,
               "does not apply to an image that has been packed already");
     refuse_if(spec.scope != Scope::kAll && command == Command::kDescribe,
               "does not apply to describe, which runs nothing");
@@ -251,6 +263,9 @@ Options parse_options(const std::vector<std::string>& arguments) {
     if (const auto timeout = words.single("timeout")) {
         options.timeout = parse_time(*timeout, Place("--timeout"));
     }
+    if (options.command == Command::kAsm && !words.single("output")) {
+        fail("asm needs --output FILE");
+    }
     options.on = words.single("on").value_or(options.on);
     options.firmware = words.values["firmware"];
     options.consoles = words.values["console"];
@@ -275,6 +290,8 @@ Commands:
   run FILE.yaml    boot, then run a descriptor program through the firmware
   run FILE.elf     run a bare-metal program on one core
   describe [PATH]  show the hierarchy, memory map, registers and parameters
+  asm FILE.yaml    turn a program into binary descriptors, in --output FILE
+  disasm FILE      print those as a program
   image pack       pack firmware into an image, and sign it if there is a --key
   image sign FILE  sign an image
   image inspect FILE

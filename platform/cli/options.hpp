@@ -17,6 +17,8 @@ enum class Command {
     kRunProgram,
     kRunBareMetal,
     kDescribe,
+    kAsm,
+    kDisasm,
     kUpdate,
     kPackImage,
     kSignImage,

@@ -15,7 +15,7 @@ constexpr size_t kMostSignallersNamed = 4;
 std::vector<SemaphoreUse> unmet_waits(const Program& program, const ProgramState& state,
                                       size_t queue) {
     const std::vector<Step>& steps = program.queues[queue].steps;
-    const size_t current = state.queues[queue].completed;
+    const size_t current = state.queues[queue].current;
     std::vector<SemaphoreUse> waits;
     if (current < steps.size()) {
         std::ranges::copy_if(
@@ -32,9 +32,9 @@ struct Signaller {
 
 /// What the program does with one semaphore.
 struct Ledger {
-    uint64_t sent = 0;
-    uint64_t to_be_sent = 0;
-    uint64_t awaited = 0;            ///< By all steps, completed or not.
+    __uint128_t sent = 0;
+    __uint128_t to_be_sent = 0;
+    __uint128_t awaited = 0;         ///< By all steps, completed or not.
     Signaller last_sent{};           ///< In the order of the file.
     std::vector<Signaller> pending;  ///< The next signal of each queue that still has one.
 };
@@ -45,15 +45,17 @@ std::vector<Ledger> draw_up_ledgers(const Program& program, const ProgramState& 
         const std::vector<Step>& steps = program.queues[queue].steps;
         for (size_t index = 0; index < steps.size(); ++index) {
             for (const auto [semaphore, amount] : steps[index].waits) {
-                ledgers[semaphore].awaited += amount;
+                ledgers[semaphore].awaited += __uint128_t{amount} * steps[index].times;
             }
             for (const auto [semaphore, amount] : steps[index].signals) {
                 Ledger& ledger = ledgers[semaphore];
-                if (index < state.queues[queue].completed) {
-                    ledger.sent += amount;
+                const uint64_t done = state.queues[queue].completions[index];
+                if (done != 0) {
+                    ledger.sent += __uint128_t{amount} * done;
                     ledger.last_sent = {queue, &steps[index]};
-                } else if (amount != 0) {
-                    ledger.to_be_sent += amount;
+                }
+                if (done < steps[index].times && amount != 0) {
+                    ledger.to_be_sent += __uint128_t{amount} * (steps[index].times - done);
                     if (ledger.pending.empty() || ledger.pending.back().queue != queue) {
                         ledger.pending.push_back({queue, &steps[index]});
                     }
@@ -77,7 +79,7 @@ std::string explain_shortfall(const Program& program, const ProgramState& state,
         text += fmt::format(
             "\n  note: {} should signal it at line {}, but is stuck at line {} waiting for {}",
             queue.engine->name, step->place.line(),
-            queue.steps[state.queues[index].completed].place.line(),
+            queue.steps[state.queues[index].current].place.line(),
             quote(program.semaphores[wait.semaphore].name));
     }
     if (ledger.pending.size() > named) {
@@ -106,7 +108,7 @@ Address add_register(Handle semaphore) {
 bool is_stuck(const Program& program, const ProgramState& state) {
     bool any_unfinished = false;
     for (size_t queue = 0; queue < program.queues.size(); ++queue) {
-        if (state.queues[queue].completed < program.queues[queue].steps.size()) {
+        if (state.queues[queue].current < program.queues[queue].steps.size()) {
             if (!state.queues[queue].is_blocked || unmet_waits(program, state, queue).empty()) {
                 return false;
             }
@@ -125,7 +127,7 @@ std::string explain_deadlock(const Program& program, const ProgramState& state, 
         for (const auto [number, amount] : unmet_waits(program, state, index)) {
             const Semaphore& semaphore = program.semaphores[number];
             text += fmt::format("\n{}: {} waits on {} at {}, which has the value {}; it needs {}",
-                                queue.steps[state.queues[index].completed].place.text(),
+                                queue.steps[state.queues[index].current].place.text(),
                                 queue.engine->name, quote(semaphore.name),
                                 semaphore.synchronizer->name, state.counts[number], amount);
             text += explain_shortfall(program, state, ledgers[number]);

@@ -12,9 +12,10 @@ namespace maia {
 /// How far a run has got. Each vector runs parallel to the program's.
 struct ProgramState {
     struct QueueState {
-        size_t completed = 0;     ///< Which is also the index of the step in hand.
-        bool is_blocked = false;  ///< On that step's waits.
-        bool is_active = false;   ///< Carrying it out.
+        size_t current = 0;                 ///< The index of the step in hand, or of the next.
+        bool is_blocked = false;            ///< On that step's waits.
+        bool is_active = false;             ///< Carrying it out.
+        std::vector<uint64_t> completions;  ///< Of each step.
     };
 
     std::vector<QueueState> queues;

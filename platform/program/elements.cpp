@@ -2,36 +2,30 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
+
+#include "models/numerics/conversion.hpp"
 
 namespace maia {
 
 namespace {
 
-const ScalarType& numpy_type(const ScalarType& type) {
-    const bool is_native = type.format == nullptr || type.format == &kFloat16;
-    return is_native ? type : *find_scalar_type("f32");
+uint8_t* byte_at(std::string& bytes, uint64_t offset) {
+    return reinterpret_cast<uint8_t*>(bytes.data()) + offset;
+}
+
+/// Rows follow each other without a seam, unless they end in a short MX block.
+bool has_seams(const DataType& type, uint64_t row) {
+    return type.is_mx() && row % kBlockElements != 0;
 }
 
 uint32_t bits_at(std::string_view elements, uint64_t index, const ScalarType& type) {
     uint32_t bits = 0;
     std::memcpy(&bits, &elements[index * type.size], type.size);
     return bits;
-}
-
-std::string convert(std::string elements, const ScalarType& from, const ScalarType& to) {
-    if (&from == &to) {
-        return elements;
-    }
-    const uint64_t count = elements.size() / from.size;
-    std::string result(count * to.size, '\0');
-    for (uint64_t index = 0; index < count; ++index) {
-        const uint32_t bits = to.encode(from.decode(bits_at(elements, index, from)));
-        std::memcpy(&result[index * to.size], &bits, to.size);
-    }
-    return result;
 }
 
 std::string format_element(uint32_t bits, const ScalarType& type) {
@@ -42,16 +36,50 @@ std::string format_element(uint32_t bits, const ScalarType& type) {
 
 }  // namespace
 
-Dtype dtype_of(const ScalarType& type) {
-    return {type.format != nullptr ? 'f' : type.is_signed ? 'i' : 'u', numpy_type(type).size};
+const DataType& numpy_type(const DataType& type) {
+    return type.is_integer() || type.code == MAIA_TYPE_F16 ? type : float32_type();
 }
 
-std::string from_numpy(std::string elements, const ScalarType& type) {
-    return convert(std::move(elements), numpy_type(type), type);
+Dtype dtype_of(const DataType& type) {
+    const ScalarType& scalar = numpy_type(type).scalar;
+    return {!type.is_integer() ? 'f' : scalar.is_signed ? 'i' : 'u', scalar.size};
 }
 
-std::string to_numpy(std::string elements, const ScalarType& type) {
-    return convert(std::move(elements), type, numpy_type(type));
+std::string from_numpy(std::string elements, const DataType& type, uint64_t row) {
+    const DataType& from = numpy_type(type);
+    if (&from == &type) {
+        return elements;
+    }
+    const uint64_t count = elements.size() / from.scalar.size;
+    const uint64_t length = has_seams(type, row) ? row : count;
+    std::string bytes(count / length * type.row_bytes(length), '\0');
+    for (uint64_t number = 0; number < count / length; ++number) {
+        convert(from, byte_at(elements, number * from.row_bytes(length)), type,
+                byte_at(bytes, number * type.row_bytes(length)), length);
+    }
+    return bytes;
+}
+
+std::string to_numpy(std::string bytes, const DataType& type, uint64_t row, uint64_t offset) {
+    const DataType& to = numpy_type(type);
+    if (&to == &type) {
+        return bytes;
+    }
+    const auto elements_in = [&type](uint64_t size) {
+        return size / type.row_bytes(1) * (type.is_mx() ? kBlockElements : 1);
+    };
+    std::string elements;
+    for (uint64_t done = 0; done < bytes.size();) {
+        uint64_t count = elements_in(bytes.size() - done);
+        if (has_seams(type, row)) {
+            count = std::min(count, row - elements_in((offset + done) % type.row_bytes(row)));
+        }
+        const size_t end = elements.size();
+        elements.resize(end + to.row_bytes(count));
+        convert(type, byte_at(bytes, done), to, byte_at(elements, end), count);
+        done += type.row_bytes(count);
+    }
+    return elements;
 }
 
 uint32_t parse_element(std::string_view text, const ScalarType& type, const Place& place) {

@@ -6,17 +6,20 @@
 #include <string>
 #include <string_view>
 
-#include "models/numerics/scalar_type.hpp"
+#include "models/numerics/data_type.hpp"
 #include "platform/program/npy.hpp"
 
 namespace maia {
 
 /// float32 for a type that NumPy lacks.
-Dtype dtype_of(const ScalarType& type);
+const DataType& numpy_type(const DataType& type);
+Dtype dtype_of(const DataType& type);
 
-/// From elements of `dtype_of(type)`, rounding where they differ, and back.
-std::string from_numpy(std::string elements, const ScalarType& type);
-std::string to_numpy(std::string elements, const ScalarType& type);
+/// Rows of `row` elements, from those of `numpy_type(type)`. It rounds where the two differ.
+std::string from_numpy(std::string elements, const DataType& type, uint64_t row);
+
+/// The other way, for the bytes from `offset` on in a buffer. They are whole elements or MX blocks.
+std::string to_numpy(std::string bytes, const DataType& type, uint64_t row, uint64_t offset = 0);
 
 /// The bits of a number as YAML writes it. A float is rounded, but an integer must be exact and in
 /// range. Anything else is an InputError at `place`.

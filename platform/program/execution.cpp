@@ -7,6 +7,7 @@
 
 #include "models/common/scheduler.hpp"
 #include "platform/host/builtin_host.hpp"
+#include "platform/host/bytes.hpp"
 #include "platform/program/lowering.hpp"
 #include "platform/program/monitor.hpp"
 
@@ -68,10 +69,14 @@ private:
     }
 
     Submission prepare(Handle handle, DescriptorList list, const Queue* queue) const {
-        if (queue != nullptr) {
-            lower(program_, *queue, addresses_, list);
-        }
         Driver& driver = host_.device(maia_unit_xpu(maia_handle_unit(handle)));
+        if (queue != nullptr) {
+            const auto [outer, repeated] = lower(program_, *queue, addresses_);
+            list.insert(list.end(), outer.begin(), outer.end());
+            if (queue->repeated) {
+                driver.write(addresses_[*queue->repeated], bytes_of(std::span(repeated)));
+            }
+        }
         return {&driver, handle, driver.prepare(handle, list), queue};
     }
 

@@ -54,7 +54,8 @@ std::string without_numbers(std::string_view name) {
 
 }  // namespace
 
-Locations::Locations(const PlatformConfig& config) {
+Locations::Locations(const PlatformConfig& config)
+    : counts_{config.xpus, config.xpu.clusters, config.xpu.tiles_per_cluster} {
     const XpuConfig& chip = config.xpu;
     const auto add_sram = [this](Unit unit, const Position& position, const MemoryConfig& sram) {
         add_memory(unit_name(unit) + ".sram", position, maia_unit_base(unit) + MAIA_SRAM_OFFSET,

@@ -17,6 +17,8 @@ namespace maia {
 
 /// The levels of the hierarchy, the outermost first. HBM region N counts as part of cluster N.
 constexpr std::array<std::string_view, 3> kLevelNames{"xpu", "cluster", "tile"};
+constexpr size_t kClusterLevel = 1;
+constexpr size_t kTileLevel = 2;
 
 /// A number for each level, as far down as something lies.
 using Position = std::array<std::optional<unsigned>, kLevelNames.size()>;
@@ -45,6 +47,9 @@ public:
     /// A name that matches nothing is an InputError at `place`.
     Matches match(Kind kind, std::string_view name, const Place& place) const;
 
+    /// How many XPUs there are, or clusters in each, or tiles in each of those.
+    unsigned count_at(size_t level) const { return counts_[level]; }
+
     /// The HBM region that holds the descriptors of a queue at that position.
     const Location& list_memory(const Position& queue) const;
 
@@ -54,6 +59,7 @@ private:
     std::string hint_for(Kind kind, std::string_view name) const;
 
     std::array<std::vector<Location>, 3> by_kind_;
+    std::array<unsigned, kLevelNames.size()> counts_;
     std::string extent_;
 };
 

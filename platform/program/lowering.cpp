@@ -27,36 +27,43 @@ DescriptorList signal_and_pass(unsigned xpu, uint32_t amount) {
 
 struct Lowering {
     const Program& program;
+    const Queue& queue;
     std::span<const Address> addresses;
-    maia_descriptor& descriptor;
+    DescriptorList repeated;
 
-    void operator()(std::monostate /*nothing*/) const { descriptor.opcode = MAIA_OPCODE_NOP; }
-
-    void operator()(const Copy& copy) const {
-        descriptor.opcode = MAIA_OPCODE_COPY;
-        describe(copy.from, descriptor.source);
-        describe(copy.to, descriptor.destination);
-    }
-
-    void operator()(const Fill& fill) const {
-        descriptor.opcode = MAIA_OPCODE_FILL;
-        descriptor.pattern = fill.pattern;
-        describe(fill.to, descriptor.destination);
-    }
-
-    /// Axes of length 1 are left out, so that those which `None` adds need no room.
-    void describe(const Operand& operand, maia_operand& result) const {
-        const uint64_t size = program.buffers[operand.buffer].type->size;
-        descriptor.element_size = size;
-        result.address = addresses[operand.buffer] + operand.view.offset() * size;
-        std::ranges::fill(descriptor.shape, 1);
-        std::vector<View::Axis> axes = operand.view.axes();
-        std::erase_if(axes, [](const View::Axis& axis) { return axis.length == 1; });
-        size_t slot = std::size(descriptor.shape) - axes.size();
-        for (const auto [length, stride] : axes) {
-            descriptor.shape[slot] = length;
-            result.stride[slot++] = static_cast<uint64_t>(stride) * size;
+    /// For the steps from `first` up to `end`. The list of a repeat follows those of its own
+    /// repeats.
+    DescriptorList lower_block(size_t first, size_t end) {
+        DescriptorList list;
+        for (size_t index = first; index < end; index += 1 + queue.steps[index].inner_steps) {
+            maia_descriptor& descriptor = list.emplace_back(lower_step(index));
+            if (const size_t inner_steps = queue.steps[index].inner_steps; inner_steps != 0) {
+                const DescriptorList inner = lower_block(index + 1, index + 1 + inner_steps);
+                descriptor.source.address =
+                    addresses[*queue.repeated] + repeated.size() * sizeof descriptor;
+                descriptor.shape[0] = inner.size();
+                repeated.insert(repeated.end(), inner.begin(), inner.end());
+            }
         }
+        return list;
+    }
+
+    maia_descriptor lower_step(size_t index) const {
+        const auto lower_use = [this](const SemaphoreUse& use) {
+            return maia_semaphore_use{program.semaphores[use.semaphore].handle, use.amount};
+        };
+        const auto address_of = [this](std::optional<size_t> buffer) {
+            return buffer ? addresses[*buffer] : 0;
+        };
+        const Step& step = queue.steps[index];
+        maia_descriptor descriptor = step.descriptor;
+        descriptor.tag = kFirstStepTag + index;
+        std::ranges::transform(step.waits, descriptor.waits, lower_use);
+        std::ranges::transform(step.signals, descriptor.signals, lower_use);
+        descriptor.source.address += address_of(step.source);
+        descriptor.destination.address += address_of(step.destination);
+        descriptor.index_address += address_of(step.indices);
+        return descriptor;
     }
 };
 
@@ -74,20 +81,19 @@ DescriptorList open_gate(unsigned xpu, unsigned others) {
     return signal_and_pass(xpu, (others + 1) * kGatePass);
 }
 
-void lower(const Program& program, const Queue& queue, std::span<const Address> addresses,
-           DescriptorList& list) {
-    const auto lower_use = [&program](const SemaphoreUse& use) {
-        return maia_semaphore_use{program.semaphores[use.semaphore].handle, use.amount};
-    };
-    uint32_t tag = kFirstStepTag;
-    list.reserve(list.size() + queue.steps.size());
-    for (const Step& step : queue.steps) {
-        maia_descriptor& descriptor = list.emplace_back();
-        descriptor.tag = tag++;
-        std::ranges::transform(step.waits, descriptor.waits, lower_use);
-        std::ranges::transform(step.signals, descriptor.signals, lower_use);
-        std::visit(Lowering{program, addresses, descriptor}, step.operation);
+size_t outer_steps(const Queue& queue) {
+    size_t count = 0;
+    for (size_t index = 0; index < queue.steps.size();
+         index += 1 + queue.steps[index].inner_steps) {
+        ++count;
     }
+    return count;
+}
+
+LoweredQueue lower(const Program& program, const Queue& queue, std::span<const Address> addresses) {
+    Lowering lowering{program, queue, addresses};
+    DescriptorList outer = lowering.lower_block(0, queue.steps.size());
+    return {std::move(outer), std::move(lowering.repeated)};
 }
 
 std::optional<size_t> step_of(const Queue& queue, uint32_t tag) {

@@ -30,10 +30,16 @@ DescriptorList arrive_at_gate(unsigned xpu);
 /// For the gatekeeper, which passes through with the others.
 DescriptorList open_gate(unsigned xpu, unsigned others);
 
-/// Appends a descriptor for each step. `addresses` has the address of each of the program's
-/// buffers.
-void lower(const Program& program, const Queue& queue, std::span<const Address> addresses,
-           DescriptorList& list);
+/// How many of the queue's steps are inside no repeat.
+size_t outer_steps(const Queue& queue);
+
+struct LoweredQueue {
+    DescriptorList outer;     ///< For the steps that are inside no repeat.
+    DescriptorList repeated;  ///< The others, which belong in the queue's buffer for them.
+};
+
+/// A descriptor for each step. `addresses` has the address of each of the program's buffers.
+LoweredQueue lower(const Program& program, const Queue& queue, std::span<const Address> addresses);
 
 /// The index in `queue` of the step with this tag, unless the tag is the gate's or firmware's.
 std::optional<size_t> step_of(const Queue& queue, uint32_t tag);

@@ -1,10 +1,10 @@
 #include "platform/program/monitor.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "models/common/scheduler.hpp"
+#include "models/dma/transfer.hpp"
 #include "platform/program/lowering.hpp"
 
 namespace maia {
@@ -16,6 +16,7 @@ ProgramMonitor::ProgramMonitor(const Program& program, ProgramReport& report)
     state_.peaks.resize(program.semaphores.size());
     for (size_t index = 0; index < program.queues.size(); ++index) {
         queue_index_[program.queues[index].handle()] = index;
+        state_.queues[index].completions.resize(program.queues[index].steps.size());
     }
     for (size_t index = 0; index < program.semaphores.size(); ++index) {
         semaphore_index_[program.semaphores[index].handle] = index;
@@ -29,11 +30,15 @@ bool ProgramMonitor::is_active() const {
 void ProgramMonitor::on_progress(const QueueProgress& event) {
     const auto found = queue_index_.find(event.queue.handle);
     const maia_descriptor& descriptor = event.descriptor;
-    if (found == queue_index_.end() || descriptor.opcode == MAIA_OPCODE_CHAIN ||
-        !step_of(program_.queues[found->second], descriptor.tag)) {
+    if (found == queue_index_.end()) {
+        return;
+    }
+    const std::optional<size_t> step = step_of(program_.queues[found->second], descriptor.tag);
+    if (!step) {
         return;
     }
     ProgramState::QueueState& queue = state_.queues[found->second];
+    queue.current = *step;
     queue.is_blocked = event.step == QueueProgress::Step::kBlocked;
     queue.is_active = event.step == QueueProgress::Step::kStarted;
     // Any signal, even one of firmware's, makes a blocked queue look again, and that is no change.
@@ -44,12 +49,13 @@ void ProgramMonitor::on_progress(const QueueProgress& event) {
         report_.start = event.time;
     }
     if (event.step == QueueProgress::Step::kCompleted) {
-        ++queue.completed;
+        queue.current += 1 + program_.queues[found->second].steps[*step].inner_steps;
+        ++queue.completions[*step];
         ++report_.descriptors;
         report_.duration = event.time - report_.start;
-        report_.bytes_moved +=
-            std::accumulate(std::begin(descriptor.shape), std::end(descriptor.shape),
-                            uint64_t{descriptor.element_size}, std::multiplies());
+        if (descriptor.opcode != MAIA_OPCODE_NOP && descriptor.opcode != MAIA_OPCODE_CHAIN) {
+            report_.bytes_moved += bytes_written(descriptor);
+        }
     }
 }
 

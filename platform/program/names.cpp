@@ -25,7 +25,7 @@ void Names::declare(const YamlNode& name, const Matches& matches, size_t first) 
     }
 }
 
-size_t Names::resolve(std::string_view name, const Location& queue, const Place& place) const {
+const Names::Declaration& Names::find(std::string_view name, const Place& place) const {
     const auto found = declarations_.find(name);
     if (found == declarations_.end()) {
         std::vector<std::string_view> known;
@@ -35,7 +35,15 @@ size_t Names::resolve(std::string_view name, const Location& queue, const Place&
         }
         place.fail(fmt::format("no {} named {}{}", noun_, quote(name), did_you_mean(name, known)));
     }
-    const Declaration& declaration = found->second;
+    return found->second;
+}
+
+decltype(Matches::starred) Names::stars_of(std::string_view name, const Place& place) const {
+    return find(name, place).starred;
+}
+
+size_t Names::resolve(std::string_view name, const Location& queue, const Place& place) const {
+    const Declaration& declaration = find(name, place);
     for (size_t level = 0; level < kLevelNames.size(); ++level) {
         if (declaration.starred[level] && !queue.position[level]) {
             place.fail(fmt::format("there is a {0} {1} for every {2}, and {3} is in no {2}", noun_,

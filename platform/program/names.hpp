@@ -22,6 +22,9 @@ public:
 
     size_t resolve(std::string_view name, const Location& queue, const Place& place) const;
 
+    /// Which levels of a name that `resolve` would find have a `*`.
+    decltype(Matches::starred) stars_of(std::string_view name, const Place& place) const;
+
 private:
     struct Declaration {
         decltype(Matches::starred) starred;
@@ -29,6 +32,8 @@ private:
 
         Position key_of(Position position) const;
     };
+
+    const Declaration& find(std::string_view name, const Place& place) const;
 
     std::string_view noun_;
     std::map<std::string, Declaration, std::less<>> declarations_;

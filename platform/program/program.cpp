@@ -43,38 +43,46 @@ Shape read_shape(const YamlNode& node) {
     return shape;
 }
 
-const ScalarType& read_type(const YamlNode& node) {
+const DataType& read_type(const YamlNode& node) {
     const std::string& name = node.text("a type");
-    if (const ScalarType* type = find_scalar_type(name)) {
+    if (const DataType* type = find_data_type(name)) {
         return *type;
     }
-    if (name == "mxfp8" || name == "mxfp6" || name == "mxfp4") {
-        node.fail(
-            fmt::format("the block format {} needs the reshaper, which is not modelled", name));
-    }
-    std::vector<std::string_view> names(kScalarTypes.size());
-    std::ranges::transform(kScalarTypes, names.begin(), &ScalarType::name);
+    std::vector<std::string_view> names(data_types().size());
+    std::ranges::transform(data_types(), names.begin(), &DataType::name);
     node.fail(fmt::format("unknown type {}; expected {}", quote(name), one_of(names)));
+}
+
+bool has_star(const YamlNode& fields) {
+    const YamlNode* at = fields.find("at");
+    return at != nullptr && at->text("a location's name").find('*') != std::string::npos;
 }
 
 class ProgramReader {
 public:
-    ProgramReader(const fs::path& file, const PlatformConfig& config)
-        : document_(file),
-          folder_(file.parent_path()),
-          memory_limit_(config.simulation.memory_limit) {
+    ProgramReader(const YamlNode& root, fs::path folder, const PlatformConfig& config,
+                  DataFiles files)
+        : root_(root),
+          folder_(std::move(folder)),
+          memory_limit_(config.simulation.memory_limit),
+          files_(files) {
         program_.locations = std::make_unique<Locations>(config);
     }
 
     Program read() && {
-        const YamlNode& root = document_.root();
-        check_version(root);
-        root.allow_keys("a program", {"version", "buffers", "semaphores", "queues"});
-        if (root.find("buffers") == nullptr && root.find("queues") == nullptr) {
-            root.fail("the program is empty: it has neither 'buffers' nor 'queues'");
+        check_version(root_);
+        root_.allow_keys("a program", {"version", "buffers", "semaphores", "queues"});
+        if (root_.find("buffers") == nullptr && root_.find("queues") == nullptr) {
+            root_.fail("the program is empty: it has neither 'buffers' nor 'queues'");
         }
-        for (const auto& [name, fields] : section("buffers")) {
-            read_buffer(name, fields);
+        // Starred buffers come first, so that their instances can lie at one offset for a
+        // multicast.
+        for (const bool is_starred : {true, false}) {
+            for (const auto& [name, fields] : section("buffers")) {
+                if (has_star(fields) == is_starred) {
+                    read_buffer(name, fields);
+                }
+            }
         }
         for (const auto& [name, fields] : section("semaphores")) {
             read_semaphore(name, fields);
@@ -82,13 +90,16 @@ public:
         for (const auto& [name, steps] : section("queues")) {
             read_queue(name, steps);
         }
+        for (Queue& queue : program_.queues) {
+            add_buffer_for_repeats(queue);
+        }
         claim_room_for_lists();
         return std::move(program_);
     }
 
 private:
     std::vector<YamlNode::Entry> section(std::string_view key) const {
-        const YamlNode* node = document_.root().find(key);
+        const YamlNode* node = root_.find(key);
         return node != nullptr ? node->entries(quote(key)) : std::vector<YamlNode::Entry>{};
     }
 
@@ -106,25 +117,22 @@ private:
         if (program_.buffers.size() + instances > kMaxBuffers) {
             name.fail(fmt::format("the program is past the limit of {} buffers", kMaxBuffers));
         }
-        buffers_.declare(name, memories, program_.buffers.size());
+        program_.buffer_names.declare(name, memories, program_.buffers.size());
 
         Buffer buffer{name.text(), name.place(), nullptr, read_shape(fields.require(what, "shape")),
                       &read_type(fields.require(what, "type"))};
         for (const Location* memory : memories.locations) {
+            buffer.offset = std::max(buffer.offset, used_[memory]);
+        }
+        for (const Location* memory : memories.locations) {
+            used_[memory] = buffer.offset;
             claim(*memory, buffer.size(), what, name.place());
         }
-        if (const YamlNode* load = fields.find("load")) {
-            buffer.initial = read_contents(*load, buffer, instances);
+        if (const YamlNode* save = fields.find("save"); save != nullptr && memories.starred.any()) {
+            save->fail("a buffer with a '*' is many buffers, which cannot be saved to one file");
         }
-        if (const YamlNode* expect = fields.find("expect")) {
-            buffer.expected = read_contents(*expect, buffer, 1);
-        }
-        if (const YamlNode* save = fields.find("save")) {
-            if (memories.starred.any()) {
-                save->fail(
-                    "a buffer with a '*' is many buffers, which cannot be saved to one file");
-            }
-            buffer.output = open_output(*save, buffer);
+        if (files_ == DataFiles::kOpen) {
+            open_files(fields, instances, buffer);
         }
         for (const Location* memory : memories.locations) {
             buffer.memory = memory;
@@ -132,9 +140,26 @@ private:
         }
     }
 
+    void open_files(const YamlNode& fields, size_t instances, Buffer& buffer) {
+        if (const YamlNode* load = fields.find("load")) {
+            buffer.initial = read_contents(*load, buffer, instances);
+        }
+        if (const YamlNode* expect = fields.find("expect")) {
+            const auto contents = read_contents(*expect, buffer, 1);
+            if (buffer.type->is_mx()) {
+                contents->bytes =
+                    to_numpy(std::move(contents->bytes), *buffer.type, buffer.shape.back());
+            }
+            buffer.expected = contents;
+        }
+        if (const YamlNode* save = fields.find("save")) {
+            buffer.output = open_output(*save, buffer);
+        }
+    }
+
     void claim(const Location& memory, uint64_t size, std::string_view what, const Place& place) {
         uint64_t& used = used_[&memory];
-        if (size > memory.size - used) {
+        if (size > memory.size - std::min(used, memory.size)) {
             place.fail(fmt::format(
                 "{} is too large for {}: it needs {}, and the memory has {}{}", what, memory.name,
                 format_size(size), format_size(memory.size),
@@ -143,9 +168,10 @@ private:
         used += (size + kAllocationUnit - 1) / kAllocationUnit * kAllocationUnit;
     }
 
-    std::shared_ptr<const Contents> read_contents(const YamlNode& name, const Buffer& buffer,
-                                                  size_t copies) {
-        if (buffer.size() > (memory_limit_ - bytes_read_) / copies) {
+    std::shared_ptr<Contents> read_contents(const YamlNode& name, const Buffer& buffer,
+                                            size_t copies) {
+        const uint64_t file_size = numpy_type(*buffer.type).row_bytes(element_count(buffer.shape));
+        if (std::max(buffer.size(), file_size / copies) > (memory_limit_ - bytes_read_) / copies) {
             name.fail(fmt::format("the program's data is past simulation.memory_limit, which is {}",
                                   format_size(memory_limit_)));
         }
@@ -153,7 +179,8 @@ private:
         const fs::path path = path_of(name);
         std::string elements = read_npy(path, buffer.shape, dtype_of(*buffer.type), name.place());
         return std::make_shared<Contents>(
-            Contents{path, name.place(), from_numpy(std::move(elements), *buffer.type)});
+            Contents{path, name.place(),
+                     from_numpy(std::move(elements), *buffer.type, buffer.shape.back())});
     }
 
     std::shared_ptr<OutputFile> open_output(const YamlNode& name, const Buffer& buffer) {
@@ -170,7 +197,7 @@ private:
         const std::string what = "semaphore " + quote(name.text());
         fields.allow_keys(what, {"at"});
         const Matches synchronizers = match(Kind::kSynchronizer, fields.require(what, "at"));
-        semaphores_.declare(name, synchronizers, program_.semaphores.size());
+        program_.semaphore_names.declare(name, synchronizers, program_.semaphores.size());
         for (const Location* synchronizer : synchronizers.locations) {
             const bool has_gate = maia_unit_level(synchronizer->unit) == MAIA_LEVEL_DEVICE;
             const uint64_t number = used_[synchronizer]++;
@@ -186,10 +213,6 @@ private:
     void read_queue(const YamlNode& name, const YamlNode& list) {
         const Matches engines = match(Kind::kQueue, name);
         const auto steps = list.items("the queue's steps");
-        step_count_ += steps.size() * engines.locations.size();
-        if (step_count_ > kMaxSteps) {
-            name.fail(fmt::format("the program is past the limit of {} steps", kMaxSteps));
-        }
         if (steps.empty()) {
             return;
         }
@@ -198,11 +221,33 @@ private:
             if (queue == program_.queues.end()) {
                 queue = program_.queues.insert(queue, {engine, name.place()});
             }
-            const StepReader reader(program_, buffers_, semaphores_, *engine);
-            for (const YamlNode* step : steps) {
-                queue->steps.push_back(reader.read(*step));
+            const size_t before = queue->steps.size();
+            StepReader(program_, *engine).read(list, queue->steps);
+            // Each of the queues gets as many steps as the first.
+            if (engine == engines.locations.front()) {
+                step_count_ += (queue->steps.size() - before) * engines.locations.size();
+            }
+            if (step_count_ > kMaxSteps) {
+                name.fail(fmt::format("the program is past the limit of {} steps", kMaxSteps));
             }
         }
+    }
+
+    void add_buffer_for_repeats(Queue& queue) {
+        const size_t count = queue.steps.size() - outer_steps(queue);
+        if (count == 0) {
+            return;
+        }
+        const Location& memory = program_.locations->list_memory(queue.engine->position);
+        queue.repeated = program_.buffers.size();
+        program_.buffers.push_back({"",
+                                    queue.place,
+                                    &memory,
+                                    {count * sizeof(maia_descriptor)},
+                                    find_data_type(MAIA_TYPE_U8),
+                                    used_[&memory]});
+        claim(memory, program_.buffers.back().size(), "the list of this queue's descriptors",
+              queue.place);
     }
 
     void claim_room_for_lists() {
@@ -215,20 +260,19 @@ private:
             };
             const Position& position = queue.engine->position;
             const bool is_gatekeeper = maia_unit_level(queue.engine->unit) == MAIA_LEVEL_DEVICE;
-            claim_list(position, queue.steps.size() + (is_gatekeeper ? 0 : kGateDescriptors));
+            claim_list(position, outer_steps(queue) + (is_gatekeeper ? 0 : kGateDescriptors));
             if (gated_xpus.insert(*position[0]).second) {
                 claim_list({position[0]}, kGatekeeperDescriptors);
             }
         }
     }
 
-    const YamlDocument document_;
+    const YamlNode& root_;
     const fs::path folder_;
     const uint64_t memory_limit_;
+    const DataFiles files_;
 
     Program program_;
-    Names buffers_{"buffer"};
-    Names semaphores_{"semaphore"};
     std::map<const Location*, uint64_t>
         used_;  ///< A memory's bytes, or a synchronizer's semaphores.
     std::map<fs::path, std::string> saved_by_;
@@ -239,7 +283,12 @@ private:
 }  // namespace
 
 Program read_program(const fs::path& file, const PlatformConfig& config) {
-    return ProgramReader(file, config).read();
+    return read_program(YamlDocument(file).root(), file.parent_path(), config, DataFiles::kOpen);
+}
+
+Program read_program(const YamlNode& root, const fs::path& folder, const PlatformConfig& config,
+                     DataFiles files) {
+    return ProgramReader(root, folder, config, files).read();
 }
 
 }  // namespace maia

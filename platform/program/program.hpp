@@ -2,17 +2,19 @@
 #pragma once
 
 #include <maia/command.h>
+#include <maia/regs/descriptor.h>
 
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
-#include "models/numerics/scalar_type.hpp"
+#include "models/numerics/data_type.hpp"
 #include "platform/config/files.hpp"
 #include "platform/program/locations.hpp"
+#include "platform/program/names.hpp"
 #include "platform/program/view.hpp"
 
 namespace maia {
@@ -21,6 +23,9 @@ namespace maia {
 constexpr size_t kMaxBuffers = 100'000;
 constexpr size_t kMaxSteps = 1'000'000;
 
+/// The list that firmware runs takes one level of a queue's chains.
+constexpr unsigned kMaxRepeatDepth = 3;
+
 /// On each device's synchronizer, the last of the user's semaphores starts the queues together.
 constexpr unsigned kGateSemaphore = MAIA_USER_SEMAPHORES - 1;
 
@@ -28,7 +33,7 @@ constexpr unsigned kGateSemaphore = MAIA_USER_SEMAPHORES - 1;
 struct Contents {
     std::filesystem::path file;
     Place place;
-    std::string bytes;
+    std::string bytes;  ///< What is expected of an MX buffer is held as float32.
 };
 
 struct Buffer {
@@ -36,13 +41,21 @@ struct Buffer {
     Place place;
     const Location* memory = nullptr;
     Shape shape;
-    const ScalarType* type = nullptr;
+    const DataType* type = nullptr;
+    uint64_t offset = 0;  ///< In its memory, if nothing else is there.
 
     std::shared_ptr<const Contents> initial;
     std::shared_ptr<const Contents> expected;
     std::shared_ptr<OutputFile> output;
 
-    uint64_t size() const { return element_count(shape) * type->size; }
+    uint64_t size() const {
+        return element_count(shape) / shape.back() * type->row_bytes(shape.back());
+    }
+
+    Address planned_address() const { return memory->base + offset; }
+
+    /// Its rows take the room of a multiple of this many elements.
+    uint64_t block() const { return type->is_mx() ? kBlockElements : 1; }
 };
 
 struct Semaphore {
@@ -56,27 +69,19 @@ struct SemaphoreUse {
     uint32_t amount;
 };
 
-struct Operand {
-    size_t buffer;  ///< An index into the program's.
-    View view;
-};
-
-struct Copy {
-    Operand from;  ///< Permuted, so of the same shape as `to`.
-    Operand to;
-};
-
-struct Fill {
-    Operand to;
-    uint32_t pattern;
-};
-
 struct Step {
-    /// A step with no operation only waits and signals.
-    using Operation = std::variant<std::monostate, Copy, Fill>;
-
     Place place;
-    Operation operation;
+
+    /// Without its tag and its semaphores. Each of its addresses is an offset in the buffer that is
+    /// named below, by its index in the program's, if one is.
+    maia_descriptor descriptor{};
+    std::optional<size_t> source;
+    std::optional<size_t> destination;
+    std::optional<size_t> indices;
+
+    size_t inner_steps = 0;  ///< Of a repeat: how many of the steps that follow it are inside it.
+    uint64_t times = 1;      ///< How often the repeats around it make it run.
+
     std::vector<SemaphoreUse> waits;  ///< No semaphore is here twice.
     std::vector<SemaphoreUse> signals;
 };
@@ -84,7 +89,10 @@ struct Step {
 struct Queue {
     const Location* engine = nullptr;
     Place place;
-    std::vector<Step> steps;  ///< At least one.
+    std::vector<Step> steps;  ///< At least one, in the order of the file.
+
+    /// The buffer that holds the descriptors inside repeats, if there are any.
+    std::optional<size_t> repeated;
 
     Handle handle() const { return maia_handle(engine->unit, MAIA_ENGINE_DMA); }
 };
@@ -94,9 +102,18 @@ struct Program {
     std::vector<Buffer> buffers;
     std::vector<Semaphore> semaphores;
     std::vector<Queue> queues;
+    Names buffer_names{"buffer"};
+    Names semaphore_names{"semaphore"};
 };
+
+/// Whether the files of `load`, `expect` and `save` are wanted.
+enum class DataFiles { kOpen, kIgnore };
 
 /// Reads a program and the files that it names. Throws InputError.
 Program read_program(const std::filesystem::path& file, const PlatformConfig& config);
+
+/// The same for a document that has been parsed. Its files are relative to `folder`.
+Program read_program(const YamlNode& root, const std::filesystem::path& folder,
+                     const PlatformConfig& config, DataFiles files);
 
 }  // namespace maia

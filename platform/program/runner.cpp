@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "platform/host/builtin_host.hpp"
 #include "platform/program/elements.hpp"
@@ -14,16 +16,22 @@ namespace maia {
 namespace {
 
 /// Buffers are read back in pieces, since they may be larger than this machine's memory.
-constexpr uint64_t kReadBackSize = 16 << 20;
+constexpr uint64_t kReadBackElements = 4 << 20;
 
 /// The first XPU's driver looks after buffers in the host's memory.
 Driver& driver_of(const Buffer& buffer, BuiltinHost& host) {
     return host.device(buffer.memory->position[0].value_or(0));
 }
 
-Address allocate(const Buffer& buffer, BuiltinHost& host) {
+/// `end` is where the buffer before it in the same memory ended.
+Address allocate(const Buffer& buffer, Address end, BuiltinHost& host) {
     try {
-        return driver_of(buffer, host).allocate(buffer.memory->base, buffer.size());
+        Driver& driver = driver_of(buffer, host);
+        if (const Address planned = buffer.planned_address();
+            end < planned && buffer.memory->base != MAIA_HOST_BASE) {
+            driver.allocate(buffer.memory->base, planned - end);
+        }
+        return driver.allocate(buffer.memory->base, buffer.size());
     } catch (const DriverError& error) {
         if (error.kind == DriverError::Kind::kNoMemory) {
             buffer.place.fail(error.what());
@@ -32,23 +40,49 @@ Address allocate(const Buffer& buffer, BuiltinHost& host) {
     }
 }
 
+/// The driver may have had to put a buffer elsewhere than was planned.
+void check_multicasts(const Program& program, std::span<const Address> addresses) {
+    std::set<std::string_view> displaced;
+    for (size_t index = 0; index < addresses.size(); ++index) {
+        const Buffer& buffer = program.buffers[index];
+        if (addresses[index] != buffer.planned_address()) {
+            displaced.insert(buffer.name);
+        }
+    }
+    for (const Queue& queue : program.queues) {
+        for (const Step& step : queue.steps) {
+            if ((step.descriptor.multicast_clusters | step.descriptor.multicast_tiles) != 0 &&
+                step.destination && displaced.contains(program.buffers[*step.destination].name)) {
+                step.place.fail(
+                    "the driver has no room for this multicast's destinations at one offset");
+            }
+        }
+    }
+}
+
 /// Writes the buffer to its output file, short of committing it, and returns how it differs from
 /// what is expected of it, if it does.
 std::optional<std::string> read_back(const Buffer& buffer, Address address, BuiltinHost& host) {
-    Comparison comparison(*buffer.type,
+    const DataType& type = *buffer.type;
+    Comparison comparison(type.scalar,
                           buffer.expected ? buffer.expected->bytes : std::string_view());
     if (buffer.output) {
         buffer.output->write(npy_header(buffer.shape, dtype_of(*buffer.type)));
     }
-    for (uint64_t offset = 0; offset < buffer.size(); offset += kReadBackSize) {
-        std::string piece(std::min(kReadBackSize, buffer.size() - offset), '\0');
+    const uint64_t piece_size = type.row_bytes(kReadBackElements);
+    for (uint64_t offset = 0; offset < buffer.size(); offset += piece_size) {
+        std::string piece(std::min(piece_size, buffer.size() - offset), '\0');
         driver_of(buffer, host)
             .read(address + offset, {reinterpret_cast<uint8_t*>(piece.data()), piece.size()});
-        if (buffer.expected) {
+        if (buffer.expected && !type.is_mx()) {
+            comparison.feed(piece);
+        }
+        piece = to_numpy(std::move(piece), type, buffer.shape.back(), offset);
+        if (buffer.expected && type.is_mx()) {
             comparison.feed(piece);
         }
         if (buffer.output) {
-            buffer.output->write(to_numpy(std::move(piece), *buffer.type));
+            buffer.output->write(piece);
         }
     }
     if (buffer.output) {
@@ -101,8 +135,12 @@ void ProgramRunner::run(BuiltinHost& host) {
 
 std::vector<Address> ProgramRunner::load(BuiltinHost& host) {
     std::vector<Address> addresses;
+    std::map<const Location*, Address> ends;
     for (Buffer& buffer : program_->buffers) {
-        addresses.push_back(allocate(buffer, host));
+        Address& end = ends.try_emplace(buffer.memory, buffer.memory->base).first->second;
+        addresses.push_back(allocate(buffer, end, host));
+        end = addresses.back() +
+              (buffer.size() + kAllocationUnit - 1) / kAllocationUnit * kAllocationUnit;
         if (const auto contents = std::move(buffer.initial)) {
             const std::string& bytes = contents->bytes;
             driver_of(buffer, host)
@@ -111,6 +149,7 @@ std::vector<Address> ProgramRunner::load(BuiltinHost& host) {
             report_.bytes_loaded += bytes.size();
         }
     }
+    check_multicasts(*program_, addresses);
     return addresses;
 }
 

@@ -6,9 +6,8 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "models/common/initiator.hpp"
-#include "platform/config/quantity.hpp"
-#include "platform/program/elements.hpp"
+#include "platform/program/raw_descriptor.hpp"
+#include "platform/program/transfer_reader.hpp"
 
 namespace maia {
 
@@ -34,142 +33,83 @@ std::vector<const YamlNode*> uses_in(const YamlNode* node, std::string_view verb
     return {items.begin(), items.end()};
 }
 
-std::vector<size_t> read_permutation(const YamlNode& node, size_t rank) {
-    std::vector<size_t> order;
-    const auto items = node.items("'permute'");
-    if (items.size() != rank) {
-        node.fail(fmt::format("'permute' lists {} axes, but the sliced source has {}", items.size(),
-                              rank));
-    }
-    for (const YamlNode* item : items) {
-        const std::string_view text = item->text("an axis");
-        const bool from_end = text.starts_with('-');
-        const uint64_t number =
-            parse_quantity(text.substr(from_end ? 1 : 0), Quantity::kCount, item->place());
-        const size_t axis = from_end ? rank - number : number;
-        if (axis >= rank || number > rank) {
-            item->fail(
-                fmt::format("the sliced source has axes 0 to {}, and no axis {}", rank - 1, text));
-        }
-        if (std::ranges::count(order, axis) != 0) {
-            item->fail(fmt::format("'permute' lists axis {} twice", axis));
-        }
-        order.push_back(axis);
-    }
-    return order;
-}
+constexpr std::array<std::string_view, 6> kOperations{"copy",    "fill",   "gather",
+                                                      "scatter", "repeat", "descriptor"};
 
-}  // namespace
-
-StepReader::StepReader(const Program& program, const Names& buffers, const Names& semaphores,
-                       const Location& queue)
-    : program_(program), buffers_(buffers), semaphores_(semaphores), queue_(queue) {
-    for (size_t level = 0; level < kLevelNames.size() && queue.position[level]; ++level) {
-        variables_.push_back({kLevelNames[level], *queue.position[level]});
-    }
-}
-
-Step StepReader::read(const YamlNode& node) const {
-    struct Kind {
-        std::string_view key;
-        Step::Operation (StepReader::*read)(const YamlNode&) const;
-    };
-    static constexpr std::array<Kind, 2> kOperations{
-        {{"copy", &StepReader::read_copy}, {"fill", &StepReader::read_fill}}};
-
+/// The entry that names the step's operation, unless it only waits and signals.
+std::optional<YamlNode::Entry> operation_of(const YamlNode& node) {
     if (const YamlNode* matmul = node.find("matmul")) {
         matmul->fail("'matmul' needs the tensor unit, which is not modelled");
     }
     const std::vector<YamlNode::Entry> entries = node.entries("a step");
     if (entries.empty()) {
-        node.fail("an empty step; expected copy, fill, wait or signal");
+        node.fail("an empty step; expected copy, fill, gather, scatter, repeat, wait or signal");
     }
-    Step step{node.place()};
-    const YamlNode* fields = &node;
-    for (const Kind& kind : kOperations) {
-        const YamlNode* found = node.find(kind.key);
-        if (found != nullptr && entries.size() > 1) {
-            const YamlNode& other = entries[entries[0].key.text() == kind.key ? 1 : 0].key;
+    for (size_t index = 0; index < entries.size(); ++index) {
+        const std::string& key = entries[index].key.text();
+        if (std::ranges::count(kOperations, key) == 0) {
+            continue;
+        }
+        if (entries.size() > 1) {
+            const YamlNode& other = entries[index == 0 ? 1 : 0].key;
             other.fail(fmt::format("{} stands beside '{}'; put it inside, or in a step of its own",
-                                   quote(other.text()), kind.key));
+                                   quote(other.text()), key));
         }
-        if (found != nullptr) {
-            fields = found;
-            step.operation = (this->*kind.read)(*found);
-        }
+        return entries[index];
     }
-    node.allow_keys("a step", {"copy", "fill", "wait", "signal"});
-    step.waits = read_waits(fields->find("wait"));
-    step.signals = read_signals(fields->find("signal"));
-    return step;
+    node.allow_keys("a step", {"copy", "fill", "gather", "scatter", "repeat", "descriptor", "wait",
+                               "signal", "key"});
+    return std::nullopt;
 }
 
-Step::Operation StepReader::read_copy(const YamlNode& fields) const {
-    fields.allow_keys("a copy", {"from", "to", "permute", "wait", "signal"});
-    Copy copy{read_operand(fields.require("a copy", "from")),
-              read_operand(fields.require("a copy", "to"))};
-    const YamlNode* permute = fields.find("permute");
-    if (permute != nullptr) {
-        copy.from.view.permute(read_permutation(*permute, copy.from.view.axes().size()));
-    }
-    const Buffer& from = program_.buffers[copy.from.buffer];
-    const Buffer& to = program_.buffers[copy.to.buffer];
-    if (copy.from.view.shape() != copy.to.view.shape()) {
-        fields.fail(fmt::format("the source has shape {}{}, but the destination has shape {}",
-                                format_shape(copy.from.view.shape()),
-                                permute != nullptr ? " once permuted" : "",
-                                format_shape(copy.to.view.shape())));
-    }
-    if (from.type != to.type) {
-        fields.fail(
-            fmt::format("{} has type {} and {} has type {}; converting between types needs "
-                        "the reshaper, which is not modelled",
-                        quote(from.name), from.type->name, quote(to.name), to.type->name));
-    }
-    if (&from == &to && copy.from.view.overlaps(copy.to.view)) {
-        fields.fail(
-            fmt::format("the source and the destination overlap in {}; copy through "
-                        "another buffer",
-                        quote(from.name)));
-    }
-    return copy;
+}  // namespace
+
+void StepReader::read(const YamlNode& list, std::vector<Step>& steps) const {
+    read_block(list, {}, steps);
 }
 
-Step::Operation StepReader::read_fill(const YamlNode& fields) const {
-    fields.allow_keys("a fill", {"to", "value", "wait", "signal"});
-    Operand to = read_operand(fields.require("a fill", "to"));
-    const YamlNode& value = fields.require("a fill", "value");
-    const ScalarType& type = *program_.buffers[to.buffer].type;
-    return Fill{std::move(to), parse_element(value.text("a number"), type, value.place())};
+void StepReader::read_block(const YamlNode& list, const Surroundings& around,
+                            std::vector<Step>& steps) const {
+    for (const YamlNode* node : list.items("the steps")) {
+        const std::optional<YamlNode::Entry> operation = operation_of(*node);
+        const std::string_view verb = operation ? std::string_view(operation->key.text()) : "";
+        const YamlNode& fields = operation ? operation->value : *node;
+        Step step{.place = node->place(), .times = around.times};
+        if (verb == "descriptor") {
+            read_raw_descriptor(fields, operands_, step);
+        } else if (operation && verb != "repeat") {
+            read_transfer(verb, fields, operands_, step);
+        }
+        const YamlNode* key = fields.find("key");
+        step.descriptor.key = key != nullptr ? key->number("the key", 0, UINT32_MAX) : around.key;
+        step.waits = read_waits(fields.find("wait"));
+        step.signals = read_signals(fields.find("signal"));
+        steps.push_back(std::move(step));
+        if (verb == "repeat") {
+            read_repeat(fields, around, steps);
+        }
+    }
 }
 
-Operand StepReader::read_operand(const YamlNode& node) const {
-    const std::string_view text = trim(node.text("a buffer's name, with or without an index"));
-    const size_t bracket = text.find('[');
-    std::string_view index = "...";
-    if (bracket != std::string_view::npos) {
-        index = text.substr(bracket + 1, text.size() - bracket - 2);
-        if (!text.ends_with(']') || index.find_first_of("[]") != std::string_view::npos) {
-            node.fail(fmt::format("expected NAME[INDEX] with one pair of brackets, found {}",
-                                  quote(text)));
-        }
+/// The repeat itself is the last of `steps`.
+void StepReader::read_repeat(const YamlNode& fields, const Surroundings& around,
+                             std::vector<Step>& steps) const {
+    fields.allow_keys("a repeat", {"times", "steps", "wait", "signal", "key"});
+    if (around.depth == kMaxRepeatDepth) {
+        fields.fail(fmt::format("repeats nest at most {} deep", kMaxRepeatDepth));
     }
-    const size_t number = buffers_.resolve(trim(text.substr(0, bracket)), queue_, node.place());
-    const Buffer& buffer = program_.buffers[number];
-    if (!Reach::of_engine(queue_.unit).allows(buffer.memory->base, buffer.size())) {
-        node.fail(
-            fmt::format("{} in {} is out of reach of {}: a tile's engine reaches only the "
-                        "SRAMs and the HBM region of its own cluster",
-                        quote(buffer.name), buffer.memory->name, queue_.name));
+    const YamlNode& count = fields.require("a repeat", "times");
+    const uint64_t times = count.number("'times'", 0, UINT32_MAX);
+    if (times * around.times > UINT32_MAX) {
+        count.fail(fmt::format("with the repeats around it, a step would run more than {} times",
+                               UINT32_MAX));
     }
-    View view(buffer.shape, index, node.place(), variables_);
-    for (const View::Axis& axis : view.axes()) {
-        if (axis.length > UINT32_MAX) {
-            node.fail(fmt::format("a descriptor moves at most {} elements along an axis, not {}",
-                                  UINT32_MAX, axis.length));
-        }
-    }
-    return {number, std::move(view)};
+    const size_t index = steps.size() - 1;
+    steps[index].descriptor.opcode = MAIA_OPCODE_CHAIN;
+    steps[index].descriptor.shape[1] = times;
+    read_block(fields.require("a repeat", "steps"),
+               {around.depth + 1, times * around.times, steps[index].descriptor.key}, steps);
+    steps[index].inner_steps = steps.size() - index - 1;
 }
 
 std::vector<SemaphoreUse> StepReader::read_waits(const YamlNode* node) const {
@@ -214,8 +154,9 @@ SemaphoreUse StepReader::read_use(const YamlNode& node) const {
             amount = count->number("the count", 0, UINT32_MAX);
         }
     }
-    return {semaphores_.resolve(name->text("a semaphore's name"), queue_, name->place()),
-            static_cast<uint32_t>(amount)};
+    return {
+        program_.semaphore_names.resolve(name->text("a semaphore's name"), queue_, name->place()),
+        static_cast<uint32_t>(amount)};
 }
 
 }  // namespace maia

@@ -1,36 +1,41 @@
-// Reads and checks the steps of one queue.
+// Reads and checks the steps of one queue: their repeats, semaphores and keys.
 #pragma once
 
 #include <vector>
 
 #include "platform/config/yaml.hpp"
-#include "platform/program/names.hpp"
+#include "platform/program/operand_reader.hpp"
 #include "platform/program/program.hpp"
 
 namespace maia {
 
-/// To add an operation: give it a structure in `Step::Operation`, a function here that `read`
-/// lists, and a case in lowering.cpp.
 class StepReader {
 public:
-    StepReader(const Program& program, const Names& buffers, const Names& semaphores,
-               const Location& queue);
+    StepReader(const Program& program, const Location& queue)
+        : program_(program), queue_(queue), operands_(program, queue) {}
 
-    Step read(const YamlNode& node) const;
+    /// Appends the steps of a list, each repeat followed by those inside it.
+    void read(const YamlNode& list, std::vector<Step>& steps) const;
 
 private:
-    Step::Operation read_copy(const YamlNode& fields) const;
-    Step::Operation read_fill(const YamlNode& fields) const;
-    Operand read_operand(const YamlNode& node) const;
+    /// What the repeats around a step give it.
+    struct Surroundings {
+        unsigned depth = 0;
+        uint64_t times = 1;
+        uint32_t key = 0;
+    };
+
+    void read_block(const YamlNode& list, const Surroundings& around,
+                    std::vector<Step>& steps) const;
+    void read_repeat(const YamlNode& fields, const Surroundings& around,
+                     std::vector<Step>& steps) const;
     std::vector<SemaphoreUse> read_waits(const YamlNode* node) const;
     std::vector<SemaphoreUse> read_signals(const YamlNode* node) const;
     SemaphoreUse read_use(const YamlNode& node) const;
 
     const Program& program_;
-    const Names& buffers_;
-    const Names& semaphores_;
     const Location& queue_;
-    std::vector<IndexVariable> variables_;
+    OperandReader operands_;
 };
 
 }  // namespace maia

@@ -147,10 +147,20 @@ uint64_t element_count(const Shape& shape) {
     return static_cast<uint64_t>(count);
 }
 
+Shape element_strides(const Shape& buffer, uint64_t block) {
+    Shape strides(buffer.size());
+    uint64_t stride = 1;
+    for (size_t axis = buffer.size(); axis-- > 0;) {
+        strides[axis] = stride;
+        stride = (stride * buffer[axis] + block - 1) / block * block;
+    }
+    return strides;
+}
+
 View::View(const Shape& buffer, std::string_view index, const Place& place,
-           std::span<const IndexVariable> variables) {
+           std::span<const IndexVariable> variables, uint64_t block) {
     const ItemReader reader{place, variables};
-    auto stride = static_cast<int64_t>(element_count(buffer));
+    const Shape strides = element_strides(buffer, block);
     for (const std::string_view item : spell_out(index, buffer.size(), place)) {
         if (item == kNone) {
             axes_.push_back({1, 0});
@@ -161,7 +171,7 @@ View::View(const Shape& buffer, std::string_view index, const Place& place,
         const bool is_slice = item.find(':') != std::string_view::npos;
         const Selection selection =
             is_slice ? reader.slice(item, length) : reader.single(item, axis, length);
-        stride /= length;
+        const auto stride = static_cast<int64_t>(strides[axis]);
         offset_ += selection.first * stride;
         selections_.push_back(selection);
         if (is_slice) {

@@ -19,6 +19,9 @@ std::string format_shape(const Shape& shape);
 /// The product of the lengths, or UINT64_MAX if that overflows.
 uint64_t element_count(const Shape& shape);
 
+/// How far apart the elements of a buffer lie along each axis, with its rows in whole blocks.
+Shape element_strides(const Shape& buffer, uint64_t block);
+
 /// A name that may stand for a number in an index.
 struct IndexVariable {
     std::string_view name;
@@ -40,15 +43,19 @@ public:
     };
 
     /// `index` is what stands between the brackets: integers, slices, `...` and `None`. Whatever
-    /// NumPy would refuse is an InputError at `place`.
+    /// NumPy would refuse is an InputError at `place`. Each row takes the room of a multiple of
+    /// `block` elements.
     View(const Shape& buffer, std::string_view index, const Place& place,
-         std::span<const IndexVariable> variables = {});
+         std::span<const IndexVariable> variables = {}, uint64_t block = 1);
 
     /// Of the first element, in elements. It is 0 for a view that has none.
     uint64_t offset() const { return offset_; }
 
     const std::vector<Axis>& axes() const { return axes_; }
     Shape shape() const;
+
+    /// What it takes along the buffer's last axis.
+    const Selection& row() const { return selections_.back(); }
 
     /// NumPy's `transpose`. `order` has each axis once.
     void permute(std::span<const size_t> order);

@@ -1,4 +1,4 @@
-"""Measures maia-vp beside QEMU. docs/performance.md gives the method."""
+"""Measures maia-vp beside QEMU and memcpy. docs/performance.md gives the method."""
 
 import json
 import statistics
@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import data_movement
 from riscv_guest import assemble, compile_c, on_maia, on_qemu
 from tool import MAIA_VP
 
 WORKLOADS = sorted((Path(__file__).parent / "workloads").glob("*.c"))
-NAMES = ["boot", *(source.stem for source in WORKLOADS)]
+NAMES = ["boot", *(source.stem for source in WORKLOADS), *data_movement.NAMES]
 
 _EXIT_AT_ONCE = """
 .globl _start
@@ -41,7 +42,7 @@ class Run:
 class Row:
     name: str
     ours: str = ""
-    qemu: str = ""
+    beside: str = ""
     ratio: str = ""
     target: str = ""
 
@@ -110,6 +111,10 @@ def measure(names: list[str], runs: int) -> Iterator[Row]:
         if len(ratios) > 1:
             mean = f"{statistics.geometric_mean(ratios):.2f}x"
             yield Row("interpreter: geometric mean", ratio=mean, target="at least 0.45x")
+        movement = data_movement.DataMovement(
+            lambda command: _run(command, Path(folder)).seconds, runs, Path(folder)
+        )
+        yield from (Row(*cells) for cells in movement.measure(names))
 
 
 def print_table(names: list[str], runs: int) -> None:
@@ -117,11 +122,11 @@ def print_table(names: list[str], runs: int) -> None:
 
     def show(row: Row) -> None:
         cells = (
-            f"{row.name:27} | {row.ours:>10} | {row.qemu:>10} | {row.ratio:>6} | {row.target:14}"
+            f"{row.name:27} | {row.ours:>10} | {row.beside:>10} | {row.ratio:>6} | {row.target:14}"
         )
         print(f"| {cells} |", flush=True)
 
-    show(Row("Benchmark", "maia-vp", "QEMU", "Ratio", "Target"))
+    show(Row("Benchmark", "maia-vp", "Beside", "Ratio", "Target"))
     show(Row("-" * 27, "-" * 9 + ":", "-" * 9 + ":", "-" * 5 + ":", "-" * 14))
     for row in measure(names, runs):
         show(row)

@@ -49,8 +49,6 @@ BAD_PROGRAMS = [
     ),
     (MID, "tile3.sram, shape: [0x100000000, 0x100000000], type: f32", 5, "too large"),
     (MID, "tile3.sram, shape: [4, 8], type: float32", 5, "unknown type 'float32'; expected u8,"),
-    (MID, "tile3.sram, shape: [4, 8], type: mxfp4", 5, "not modelled"),
-    (MID, "tile3.sram, shape: [4, 8], type: bf16", 10, "converting between types"),
     (MID, MID + ", save: ./out.npy", 5, "buffer 'out' is saved to './out.npy' already"),
     (MID, MID + ", save: no/x.npy", 5, "cannot write 'no/x.npy': No such file"),
     (MID, "tile*.sram, shape: [4, 8], type: f32, save: x.npy", 5, "cannot be saved to one file"),

@@ -34,7 +34,7 @@ def test_tour_transposes_on_every_tile(maia_vp, examples):
     assert np.array_equal(np.load(examples / "tour_output.npy"), transposed)
 
 
-@pytest.mark.parametrize("name", ["transpose", "ring"])
+@pytest.mark.parametrize("name", ["transpose", "ring", "kv_cache"])
 def test_example_meets_its_expectation(maia_vp, examples, name):
     assert "Verified" in maia_vp("run", examples / f"{name}.yaml").stdout
 

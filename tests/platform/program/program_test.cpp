@@ -19,9 +19,7 @@ protected:
     }
 
     static DescriptorList lowered(const Program& program, const std::vector<Address>& addresses) {
-        DescriptorList list;
-        lower(program, program.queues.at(0), addresses, list);
-        return list;
+        return lower(program, program.queues.at(0), addresses).outer;
     }
 };
 
@@ -34,7 +32,7 @@ queues:
   xpu0.dma: [copy: {from: "a[2, 1:5, ::-2]", to: b, permute: [-1, 0]}])");
     const maia_descriptor copy = lowered(program, {0x10000, 0x20000}).at(0);
     EXPECT_EQ(copy.opcode, MAIA_OPCODE_COPY);
-    EXPECT_EQ(copy.element_size, 4);
+    EXPECT_EQ(copy.source_type, MAIA_TYPE_F32);
     EXPECT_THAT(copy.shape, ElementsAre(1, 1, 10, 4));
     EXPECT_EQ(copy.source.address, 0x10000 + 4 * (2 * 200 + 1 * 20 + 19));
     EXPECT_THAT(copy.source.stride, ElementsAre(0, 0, uint64_t{0} - 8, 80));
@@ -57,9 +55,9 @@ TEST_F(Programs, AStarredNameMeansTheQueuesOwnInstance) {
 buffers: {b: {at: xpu*.hbm*, shape: [12], type: u8}}
 queues: {xpu2.cluster*.tile7.dma: [fill: {to: "b[tile]", value: 1}]})");
     ASSERT_EQ(program.queues.size(), 4);
-    const Operand& to = std::get<Fill>(program.queues[3].steps[0].operation).to;
-    EXPECT_EQ(program.buffers[to.buffer].memory->name, "xpu2.hbm3");
-    EXPECT_EQ(to.view.offset(), 7);
+    const Step& fill = program.queues[3].steps[0];
+    EXPECT_EQ(program.buffers[*fill.destination].memory->name, "xpu2.hbm3");
+    EXPECT_EQ(fill.descriptor.destination.address, 7);
 }
 
 TEST_F(Programs, AQueueThatIsAboutToWakeIsNotStuck) {
@@ -67,7 +65,7 @@ TEST_F(Programs, AQueueThatIsAboutToWakeIsNotStuck) {
     EXPECT_TRUE(is_stuck(program, {.queues = {{.is_blocked = true}}, .counts = {0}}));
     EXPECT_FALSE(is_stuck(program, {.queues = {{.is_blocked = true}}, .counts = {1}}));
     EXPECT_FALSE(is_stuck(program, {.queues = {{.is_blocked = false}}, .counts = {0}}));
-    EXPECT_FALSE(is_stuck(program, {.queues = {{.completed = 1}}, .counts = {0}}));
+    EXPECT_FALSE(is_stuck(program, {.queues = {{.current = 1}}, .counts = {0}}));
 }
 
 }  // namespace

@@ -1,0 +1,90 @@
+#include "platform/program/operand_reader.hpp"
+
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "models/common/initiator.hpp"
+
+namespace maia {
+
+OperandReader::OperandReader(const Program& program, const Location& queue)
+    : program_(program), queue_(queue) {
+    for (size_t level = 0; level < kLevelNames.size() && queue.position[level]; ++level) {
+        variables_.push_back({kLevelNames[level], *queue.position[level]});
+    }
+}
+
+size_t OperandReader::find(std::string_view name, const Place& place,
+                           const Multicast& multicast) const {
+    if (multicast.clusters == 0 && multicast.tiles == 0) {
+        return program_.buffer_names.resolve(name, queue_, place);
+    }
+    Location stand_in = queue_;
+    for (const auto& [level, mask] :
+         {std::pair(kClusterLevel, multicast.clusters), std::pair(kTileLevel, multicast.tiles)}) {
+        if (mask == 0) {
+            continue;
+        }
+        const unsigned first = std::countr_zero(mask);
+        if (!program_.buffer_names.stars_of(name, place)[level]) {
+            place.fail(
+                fmt::format("a multicast to {0}s needs a buffer in every {0}, and the 'at' of {1} "
+                            "has no such '*'",
+                            kLevelNames[level], quote(name)));
+        }
+        if (first >= program_.locations->count_at(level)) {
+            place.fail(fmt::format("there is no {}{}", kLevelNames[level], first));
+        }
+        stand_in.position[level] = first;
+    }
+    return program_.buffer_names.resolve(name, stand_in, place);
+}
+
+std::vector<size_t> OperandReader::find_all(std::string_view name, const Place& place,
+                                            const Multicast& multicast) const {
+    std::vector<size_t> numbers;
+    Multicast rest = multicast;
+    do {
+        rest.tiles = multicast.tiles;
+        do {
+            numbers.push_back(find(name, place, rest));
+        } while ((rest.tiles &= rest.tiles - 1) != 0);
+    } while ((rest.clusters &= rest.clusters - 1) != 0);
+    return numbers;
+}
+
+Operand OperandReader::read(const YamlNode& node, const Multicast& multicast) const {
+    const std::string_view text = trim(node.text("a buffer's name, with or without an index"));
+    const size_t bracket = text.find('[');
+    std::string_view index = "...";
+    if (bracket != std::string_view::npos) {
+        index = text.substr(bracket + 1, text.size() - bracket - 2);
+        if (!text.ends_with(']') || index.find_first_of("[]") != std::string_view::npos) {
+            node.fail(fmt::format("expected NAME[INDEX] with one pair of brackets, found {}",
+                                  quote(text)));
+        }
+    }
+    const std::vector<size_t> numbers =
+        find_all(trim(text.substr(0, bracket)), node.place(), multicast);
+    for (const size_t number : numbers) {
+        const Buffer& buffer = program_.buffers[number];
+        if (!Reach::of_engine(queue_.unit).allows(buffer.memory->base, buffer.size())) {
+            node.fail(
+                fmt::format("{} in {} is out of reach of {}: a tile's engine reaches only the "
+                            "SRAMs and the HBM region of its own cluster",
+                            quote(buffer.name), buffer.memory->name, queue_.name));
+        }
+    }
+    const Buffer& buffer = program_.buffers[numbers.front()];
+    View view(buffer.shape, index, node.place(), variables_, buffer.block());
+    for (const View::Axis& axis : view.axes()) {
+        if (axis.length > UINT32_MAX) {
+            node.fail(fmt::format("a descriptor moves at most {} elements along an axis, not {}",
+                                  UINT32_MAX, axis.length));
+        }
+    }
+    return {numbers.front(), &buffer, std::move(view)};
+}
+
+}  // namespace maia
