@@ -235,3 +235,30 @@ def test_a_trip_shuts_the_xpu_down(suffer, when):
 )
 def test_a_fault_that_cannot_happen_is_refused(suffer, fault, words):
     assert re.search(rf"c\.yaml:1:\d+: error: .*{words}", suffer([fault], status=2)[0])
+
+
+def test_poison_read_from_another_xpu_halts_the_reader_and_is_reported_by_its_owner(
+    maia_vp, tmp_path
+):
+    (tmp_path / "p.yaml").write_text("""
+        buffers:
+          a: {at: xpu0.hbm1, shape: [4096], type: u8}
+          b: {at: xpu1.hbm0, shape: [4096], type: u8}
+        queues: {xpu1.dma: [copy: {from: a, to: b}]}""")
+    command = ("run", "p.yaml", *SMALL, "--set", "xpus=2", "--stats", "s.json")
+    maia_vp(*command)
+    start = json.loads((tmp_path / "s.json").read_text())["program_start_ns"]
+    fault = {"kind": "bit_error", "in": "xpu0.hbm1", "offset": 64, "count": 3, "at": f"{start}ns"}
+    (tmp_path / "c.yaml").write_text(json.dumps({"version": 1, "faults": {"inject": [fault]}}))
+    assert "xpu1.dma" in maia_vp(*command, "--config", "c.yaml", status=1).stderr
+    [report] = json.loads((tmp_path / "s.json").read_text())["faults_reported"]
+    assert (report["fault"], report["detail"]) == ("uncorrectable_error", HBM1 + 64)
+
+
+def test_the_seed_places_an_error_that_has_no_offset(suffer):
+    def address(seed):
+        fault = {"kind": "bit_error", "in": "xpu0.io1.sram"} | AFTER_THE_BOOT
+        command = ("boot", "--pass-on", "never", "--timeout", "12ms", "--seed", seed)
+        return suffer([fault], *command, status=4)[1][0][3]
+
+    assert address(1) == address(1) != address(2)
