@@ -7,6 +7,19 @@ from pathlib import Path
 import numpy as np
 
 
+def prepare_collectives(folder: Path, random: np.random.Generator) -> None:
+    """Whole numbers, so that their sums do not depend on the order of adding."""
+    ranks = random.integers(-1000, 1000, (4, 4, 2, 65536)).astype(np.float32)
+    total = ranks.sum(axis=0)
+    np.save(folder / "sum.npy", total)
+    np.save(folder / "gathered.npy", ranks[range(4), range(4)])
+    for rank in range(4):
+        np.save(folder / f"rank{rank}.npy", ranks[rank])
+        np.save(folder / f"sum_block{rank}.npy", total[rank])
+        np.save(folder / f"exchanged{rank}.npy", ranks[:, rank])
+    np.save(folder / "board.npy", np.arange(1, 5, dtype=np.uint32).repeat(1024).reshape(4, 1024))
+
+
 def prepare(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     examples = Path(__file__).parent
@@ -24,6 +37,7 @@ def prepare(folder: Path) -> None:
     # MXFP4 holds these exactly.
     np.save(folder / "kv_tokens.npy", random.choice(np.float32([-6, -1, 0, 1.5, 4]), (3, 16, 128)))
     np.save(folder / "kv_table.npy", np.uint32([700, 2, 41]))
+    prepare_collectives(folder, random)
 
 
 if __name__ == "__main__":

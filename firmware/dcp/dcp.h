@@ -2,6 +2,7 @@
 #ifndef MAIA_DCP_H
 #define MAIA_DCP_H
 
+#include <maia/command.h>
 #include <maia/hal/device_control.h>
 #include <maia/regs/host_interface.h>
 #include <maia/runtime/wait.h>
@@ -25,9 +26,15 @@ void retry_training_or_fail(unsigned* failures, enum maia_boot_error error, maia
 void start_hbm(const struct maia_geometry* geometry);
 void tend_memories(const struct maia_geometry* geometry, uint32_t sources);
 
+/* collectives.c: see maia_service. */
+void plan_collective(struct maia_command* command);
+
 /* network.c */
 void enable_ports(const struct maia_geometry* geometry);
 void start_network(const struct maia_geometry* geometry);
+void serve_network(uint32_t sources);
+/* What can happen to every packet is reported once, and then not again until this is called. */
+void listen_to_network(void);
 
 /* processors.c: the first returns how many processors run, the DCP included. */
 unsigned start_processors(const struct maia_geometry* geometry);

@@ -49,6 +49,7 @@ static bool open_rings(struct maia_channel* channel) {
 static void open_service(const struct maia_geometry* geometry) {
     service.transfers = &transfers;
     service.children = clusters;
+    service.plan_collective = plan_collective;
     service.child_count = geometry->clusters;
     maia_service_open(&service);
     for (unsigned cluster = 0; cluster < geometry->clusters; ++cluster) {
@@ -77,6 +78,7 @@ void serve_host(const struct maia_geometry* geometry, unsigned cores_online) {
         const uint32_t sources = maia_wait_for_events(busy ? 0 : next_tick);
         maia_service_acknowledge(&service, sources);
         tend_memories(geometry, sources);
+        serve_network(sources);
         if (sources & 1U << MAIA_IRQ_SYNC) {
             fail_on_alarm(geometry);
             maia_threshold_acknowledge(service.self, ALARM_THRESHOLD);
@@ -89,6 +91,7 @@ void serve_host(const struct maia_geometry* geometry, unsigned cores_online) {
         step_update(&service);
         if (maia_clint_now() >= next_tick) {
             show_life();
+            listen_to_network();
             next_tick = maia_clint_after_us(TICK_US);
         }
     }

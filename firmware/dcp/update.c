@@ -26,15 +26,6 @@ static struct update {
     uint32_t done;   /* bytes of the image, in this stage */
 } update;
 
-static bool lies_in_hbm(uint64_t address, uint64_t size) {
-    const struct maia_geometry geometry = maia_device_geometry();
-    const uint64_t region_size = maia_read64(maia_xpu_base(geometry.xpu) + MAIA_CONTROL_OFFSET +
-                                             MAIA_DEVICE_CONTROL__HBM_REGION_SIZE);
-    const uint64_t offset = address - maia_hbm_base(geometry.xpu, 0);
-    return offset / MAIA_HBM_REGION_SIZE < geometry.hbm_regions && size <= region_size &&
-           offset % MAIA_HBM_REGION_SIZE <= region_size - size;
-}
-
 static void finish(enum maia_boot_error error) {
     update.stage = ANSWERING;
     if (error == MAIA_BOOT_ERROR_NONE) {
@@ -50,7 +41,7 @@ static void finish(enum maia_boot_error error) {
 static enum maia_completion_status accept(const struct maia_command* command) {
     if (command->reserved != 0 || command->update.reserved != 0 ||
         command->update.image % sizeof(uint64_t) != 0 ||
-        !lies_in_hbm(command->update.image, command->update.bytes)) {
+        !maia_lies_in_hbm(command->update.image, command->update.bytes)) {
         return MAIA_COMPLETION_BAD_COMMAND;
     }
     if (update.stage != IDLE) {

@@ -43,3 +43,12 @@ bool maia_pll_locked(void) {
 void maia_device_clock_clusters(uint32_t clusters) {
     maia_write32(registers() + MAIA_DEVICE_CONTROL__CLUSTER_CLOCK, clusters);
 }
+
+bool maia_lies_in_hbm(uint64_t address, uint64_t size) {
+    const struct maia_geometry geometry = maia_device_geometry();
+    const uint64_t region_size = maia_read64(maia_xpu_base(geometry.xpu) + MAIA_CONTROL_OFFSET +
+                                             MAIA_DEVICE_CONTROL__HBM_REGION_SIZE);
+    const uint64_t offset = address - maia_hbm_base(geometry.xpu, 0);
+    return offset / MAIA_HBM_REGION_SIZE < geometry.hbm_regions && size <= region_size &&
+           offset % MAIA_HBM_REGION_SIZE <= region_size - size;
+}

@@ -16,6 +16,9 @@ struct maia_backend {
     enum maia_status (*read)(struct maia_node* node, uint64_t address, void* data, size_t size);
     enum maia_status (*submit)(struct maia_node* node, maia_handle_t queue,
                                const struct maia_descriptor* list, size_t length, maia_job_t* job);
+    enum maia_status (*submit_lane)(struct maia_node* node,
+                                    const struct maia_collective* collective, unsigned rank,
+                                    unsigned lane, maia_job_t* job);
     enum maia_status (*wait)(struct maia_node* node, maia_job_t job, uint64_t timeout_ns,
                              struct maia_job_fault* fault);
     enum maia_status (*update)(struct maia_node* node, unsigned device, const void* image,

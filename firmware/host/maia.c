@@ -137,3 +137,34 @@ enum maia_status maia_wait(struct maia_node* node, maia_job_t job, uint64_t time
     struct maia_job_fault unwanted;
     return node->backend->wait(node, job, timeout_ns, fault != NULL ? fault : &unwanted);
 }
+
+enum maia_status maia_run_collective(struct maia_node* node,
+                                     const struct maia_collective* collective,
+                                     struct maia_job_fault* fault) {
+    if (node == NULL || collective == NULL) {
+        return null_argument(__func__);
+    }
+    if (!maia_collective_is_valid(collective) ||
+        collective->first_xpu + collective->ranks > node->device_count) {
+        return maia_error(MAIA_ERROR_INVALID,
+                          "the collective's kind, type, ranks or root is not valid on %u XPUs",
+                          node->device_count);
+    }
+    maia_job_t jobs[MAIA_MAX_RANKS * MAIA_COLLECTIVE_LANES];
+    const unsigned count = collective->ranks * MAIA_COLLECTIVE_LANES;
+    for (unsigned job = 0; job < count; ++job) {
+        const enum maia_status status = node->backend->submit_lane(
+            node, collective, job / MAIA_COLLECTIVE_LANES, job % MAIA_COLLECTIVE_LANES, &jobs[job]);
+        if (status != MAIA_OK) {
+            return status;
+        }
+    }
+    /* A lane that fails leaves others blocked, and is the one to tell of. */
+    enum maia_status outcome = MAIA_OK;
+    for (unsigned job = 0; job < count && (outcome == MAIA_OK || outcome == MAIA_ERROR_DEADLOCK);
+         ++job) {
+        const enum maia_status status = maia_wait(node, jobs[job], MAIA_NO_TIMEOUT, fault);
+        outcome = status != MAIA_OK ? status : outcome;
+    }
+    return outcome;
+}

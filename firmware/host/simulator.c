@@ -134,6 +134,16 @@ static enum maia_status submit(struct maia_node* node, maia_handle_t queue,
     return status;
 }
 
+static enum maia_status submit_lane(struct maia_node* node,
+                                    const struct maia_collective* collective, unsigned rank,
+                                    unsigned lane, maia_job_t* job) {
+    const struct maia_wire_request request = {MAIA_WIRE_LANE, rank, lane};
+    struct maia_wire_reply reply = {0};
+    const enum maia_status status = call(node, request, collective, sizeof *collective, &reply);
+    *job = reply.value;
+    return status;
+}
+
 static enum maia_status wait_for_job(struct maia_node* node, maia_job_t job, uint64_t timeout_ns,
                                      struct maia_job_fault* fault) {
     const struct maia_wire_request request = {MAIA_WIRE_WAIT, job, timeout_ns};
@@ -168,6 +178,7 @@ static const struct maia_backend backend = {
     .write = write_memory,
     .read = read_memory,
     .submit = submit,
+    .submit_lane = submit_lane,
     .wait = wait_for_job,
     .update = update,
 };

@@ -135,7 +135,7 @@ static void refuse(struct maia_service* service, const struct maia_command* comm
 }
 
 /* Returns false if the command must wait for room in a child's ring. */
-static bool dispatch(struct maia_service* service, const union maia_ring_entry* entry) {
+static bool dispatch(struct maia_service* service, union maia_ring_entry* entry) {
     const struct maia_command* command = &entry->command;
     if (command->opcode == MAIA_COMMAND_UPDATE && service->accept_update != NULL) {
         const enum maia_completion_status status = service->accept_update(command);
@@ -143,6 +143,10 @@ static bool dispatch(struct maia_service* service, const union maia_ring_entry* 
             refuse(service, command, status);
         }
         return true;
+    }
+    if (command->opcode == MAIA_COMMAND_COLLECTIVE && service->plan_collective != NULL) {
+        /* One that it leaves as it is, is refused below. */
+        service->plan_collective(&entry->command);
     }
     if (!is_valid(command)) {
         refuse(service, command, MAIA_COMPLETION_BAD_COMMAND);

@@ -20,7 +20,7 @@ struct Injection {
         kDeadTile,          ///< Tile: it never answers again, and may be `fused` out.
         kHungEngine,        ///< Engine: it stands still until it has been reset `count` times.
         kLinkDown,          ///< NIC: port `index`, or every port, is dark for `duration`.
-        kPacketLoss,        ///< NIC: this `rate` of what it sends, for `duration`.
+        kPacketLoss,        ///< NIC: this `rate` of what it receives, for `duration`.
         kPacketCorruption,  ///< Likewise.
         kPacketReordering,  ///< Likewise.
     };
@@ -45,7 +45,8 @@ public:
         return std::nullopt;
     }
 
-    /// Called from a timer, never within a transaction. What is physically broken is retained state.
+    /// Called from a timer, never within a transaction. What is physically broken is retained
+    /// state.
     virtual void inject(const Injection& fault) = 0;
 
 protected:

@@ -2,7 +2,8 @@
 //
 // A lap runs from a trap to the same trap again, with no `mret` between. It is futile if it could
 // not have gone another way: it held no branch or indirect jump, or it changed nothing except the
-// stack pointer. A handler that returns to a fault that it has not mended is not detected.
+// stack pointer. An `mret` straight back into the same trap is a lap too, futile if it changed
+// nothing; the hart marks it by moving `retired_at_last` up to the `mret`.
 
 #pragma once
 

@@ -151,7 +151,10 @@ CommandQueue::Progress DmaEngine::issue_chunk(const Transfer& transfer) {
     const Footprint from = transfer.has_source ? transfer.source.footprint(stretch) : Footprint{};
     const Footprint to = transfer.destination.footprint(stretch);
     // The reshaper converts at line rate, so the wider end sets the pace.
-    issue_at_ = std::max(issue_at_, datapath_.occupy(now(), std::max(from.bytes, to.bytes)));
+    const uint64_t bytes = std::max(from.bytes, to.bytes);
+    const Time busy = std::max(datapath_.timing().bandwidth.time_for(bytes),
+                               clock_.cycles(std::max(from.runs, to.runs)));
+    issue_at_ = std::max(issue_at_, datapath_.occupy_for(now(), bytes, busy));
     if (from.bytes != 0) {
         latency +=
             reserve(from.address, {Direction::kRead, from.bytes, from.runs, from.stride}, chunk);

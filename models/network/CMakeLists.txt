@@ -1,3 +1,4 @@
 maia_library(maia_network SYSTEMC
-    SOURCES ethernet_port.cpp flow.cpp nic.cpp switch.cpp transport.cpp
-    LINK maia_common)
+    SOURCES connection.cpp ethernet_port.cpp frame.cpp impairments.cpp nic.cpp packet.cpp
+            requester.cpp responder.cpp switch.cpp transport.cpp
+    LINK maia_common Boost::headers)

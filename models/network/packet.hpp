@@ -3,13 +3,40 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
+#include <memory>
+#include <span>
 
 #include "models/common/address.hpp"
 #include "models/common/state.hpp"
-#include "models/common/wire.hpp"
 
 namespace maia {
+
+/// Bytes that a packet shares with the copy that is kept for sending it again.
+class SharedBytes {
+public:
+    SharedBytes() = default;
+
+    /// Their values are unspecified.
+    explicit SharedBytes(uint32_t size)
+        : bytes_(std::make_shared_for_overwrite<uint8_t[]>(size)), size_(size) {}
+
+    std::span<uint8_t> span() const { return {bytes_.get(), size_}; }
+    uint32_t size() const { return size_; }
+
+    void declare_state(State& state) {
+        uint32_t size = size_;
+        state.field("size", size);
+        if (size != size_) {
+            *this = SharedBytes(size);
+        }
+        std::span<uint8_t> bytes = span();
+        state.field("bytes", bytes);
+    }
+
+private:
+    std::shared_ptr<uint8_t[]> bytes_;
+    uint32_t size_ = 0;
+};
 
 /// Each request stands alone, so that packets can take different paths and land in any order.
 struct Packet {
@@ -20,39 +47,41 @@ struct Packet {
         kReadRequest = 0x0c,
         kReadResponse = 0x10,
         kAcknowledge = 0x11,
+        kFetchAdd = 0x14,  ///< A signal. Its data is the amount.
     };
 
+    enum class Syndrome : uint8_t { kDone = 0x1f, kWrongKey = 0x62, kBusError = 0x63 };
+
     Opcode opcode = Opcode::kWrite;
-    bool refused = false;  ///< In an answer: the access ended in a bus error.
+    Syndrome syndrome = Syndrome::kDone;
+    bool congested = false;      ///< FECN: it has met a long queue.
+    bool was_congested = false;  ///< BECN: the request that it answers had.
+    uint8_t entropy = 0;         ///< The sender's port, which picks the UDP source port.
     uint16_t source = 0;
     uint16_t destination = 0;
-    Handle flow = 0;        ///< The queue that made the request.
-    uint64_t sequence = 0;  ///< An answer repeats its request's.
+
+    // An answer repeats these three. The queue pair number stands for the first two.
+    Handle queue = 0;
+    uint64_t connection = 0;
+    uint64_t sequence = 0;
+
     Address address = 0;
+    uint32_t key = 0;
     uint32_t length = 0;
-    std::vector<uint8_t> data;
+    SharedBytes data;
 
-    bool is_request() const { return opcode == Opcode::kWrite || opcode == Opcode::kReadRequest; }
-
-    /// What it takes of a link: preamble and gap 20, Ethernet 18, IPv4 20, UDP 8, BTH 12, ICRC 4,
-    /// then RETH 16 or AETH 4, and the data padded to whole words.
-    uint64_t wire_bytes() const { return 82 + (is_request() ? 16 : 4) + (data.size() + 3) / 4 * 4; }
-
-    void declare_state(State& state) {
-        state.field("opcode", opcode);
-        state.field("refused", refused);
-        state.field("source", source);
-        state.field("destination", destination);
-        state.field("flow", flow);
-        state.field("sequence", sequence);
-        state.field("address", address);
-        state.field("length", length);
-        state.field("data", data);
+    bool is_answer() const {
+        return opcode == Opcode::kReadResponse || opcode == Opcode::kAcknowledge;
     }
-};
 
-/// Hands a packet over, with the time at which it will have arrived. The receiver may move from it.
-using PacketIn = PulseIn<Packet&, Time>;
-using PacketOut = PulseOut<Packet&, Time>;
+    /// What it takes of a link: preamble and gap 20, Ethernet 18, IPv4 20, UDP 8, BTH 12 and ICRC
+    /// 4; then the atomic header's 28, or RETH 16 or AETH 4 and the data padded to whole words.
+    uint64_t wire_bytes() const {
+        const uint64_t padded = (uint64_t{data.size()} + 3) / 4 * 4;
+        return 82 + (opcode == Opcode::kFetchAdd ? 28 : (is_answer() ? 4 : 16) + padded);
+    }
+
+    void declare_state(State& state);
+};
 
 }  // namespace maia

@@ -6,10 +6,6 @@ namespace maia {
 
 Switch::Switch(const sc_module_name& name, const NetworkConfig& config)
     : Component(name), config_(config) {
-    receiver_.on_pulse([this](Packet& packet, Time arrival) {
-        crossing_.push(saturating_add(arrival, config_.switch_latency), std::move(packet));
-        next_packet_.set_by(crossing_.next_due());
-    });
     next_packet_.on_expiry([this] {
         while (crossing_.next_due() <= now()) {
             forward(crossing_.pop());
@@ -20,10 +16,14 @@ Switch::Switch(const sc_module_name& name, const NetworkConfig& config)
 
 EthernetPort& Switch::plug(unsigned xpu) {
     auto& ports = ports_by_xpu_[xpu];
-    auto& port =
-        ports.emplace_back(fmt::format("{}.xpu{}.port{}", name(), xpu, ports.size()), config_);
-    port.received.connect(receiver_);
-    return port;
+    const unsigned entrance = ports.size();
+    const auto receive = [this, entrance](Packet& packet, Time arrival) {
+        crossing_.push(saturating_add(arrival, config_.switch_latency),
+                       {std::move(packet), entrance});
+        next_packet_.set_by(crossing_.next_due());
+    };
+    return ports.emplace_back(fmt::format("{}.xpu{}.port{}", name(), xpu, entrance), config_,
+                              EthernetPort::Handlers{.received = receive});
 }
 
 void Switch::declare_state(State& state) {
@@ -44,21 +44,35 @@ void Switch::drive_outputs() {
     }
 }
 
+void Switch::Crossing::declare_state(State& state) {
+    state.field("packet", packet);
+    state.field("entrance", entrance);
+}
+
 /// Sends the packet on the destination's port with the shortest queue, or drops it if none is up.
-void Switch::forward(Packet packet) {
-    const auto ports = ports_by_xpu_.find(packet.destination);
+void Switch::forward(Crossing crossing) {
+    const auto ports = ports_by_xpu_.find(crossing.packet.destination);
     if (ports == ports_by_xpu_.end()) {
         return;
     }
     EthernetPort* best = nullptr;
-    for (EthernetPort& port : ports->second) {
-        if (port.is_up() && (best == nullptr || port.busy_until() < best->busy_until())) {
-            best = &port;
+    Time shortest = kNever;
+    for (auto port = ports->second.begin(); port != ports->second.end() && shortest > Time{};
+         ++port) {
+        if (const Time backlog = port->is_up() ? port->backlog() : kNever; backlog < shortest) {
+            best = &*port;
+            shortest = backlog;
         }
     }
-    if (best != nullptr) {
-        best->send(packet);
+    if (best == nullptr) {
+        return;
     }
+    if (crossing.packet.opcode != Packet::Opcode::kAcknowledge &&
+        shortest > best->time_for(kPauseBytes)) {
+        ports_by_xpu_[crossing.packet.source][crossing.entrance].pause_far_end(
+            shortest - best->time_for(kResumeBytes));
+    }
+    best->send(std::move(crossing.packet));
 }
 
 }  // namespace maia

@@ -1,5 +1,5 @@
-// One logical, non-blocking, store-and-forward switch. It needs no programming, and its queues have
-// no limit: each sender's window bounds them.
+// One logical, non-blocking, store-and-forward switch that needs no programming. It never drops for
+// want of room: when a queue grows long, it pauses the ports that feed it.
 #pragma once
 
 #include <deque>
@@ -13,6 +13,10 @@ namespace maia {
 
 class Switch : public Component {
 public:
+    /// Above the first, whoever adds to a queue is paused until it has shrunk to the second.
+    static constexpr uint64_t kPauseBytes = 128 << 10;
+    static constexpr uint64_t kResumeBytes = 64 << 10;
+
     Switch(const sc_module_name& name, const NetworkConfig& config);
 
     /// Adds a port that leads to an XPU, and gives its end for the cable.
@@ -21,14 +25,20 @@ public:
     void declare_state(State& state) override;
 
 private:
+    struct Crossing {
+        Packet packet;
+        unsigned entrance;  ///< Among the ports that lead to the packet's source.
+
+        void declare_state(State& state);
+    };
+
     void drive_outputs() override;
-    void forward(Packet packet);
+    void forward(Crossing crossing);
 
     NetworkConfig config_;
-    PacketIn receiver_;
     std::map<unsigned, std::deque<EthernetPort>> ports_by_xpu_;
 
-    TimedQueue<Packet> crossing_;
+    TimedQueue<Crossing> crossing_;
     Timer next_packet_{*this, "next_packet"};
 };
 

@@ -13,6 +13,7 @@ ComputeDie::ComputeDie(Position position, const XpuConfig& config)
     bus.map(level.base() + MAIA_CONTROL_OFFSET, control);
     bus.map(level.base() + MAIA_WATCHDOG_OFFSET, watchdog);
     bus.map(level.base() + MAIA_TRANSPORT_OFFSET, transport);
+    transport.irq.connect(level.processor.irq(MAIA_IRQ_TRANSPORT));
     watchdog.irq.connect(level.processor.irq(MAIA_IRQ_WATCHDOG));
 
     bus.map(level.base() + MAIA_FUSES_OFFSET, fuses);

@@ -25,6 +25,7 @@ Xpu::Xpu(const sc_module_name& name, Position position, const XpuConfig& config)
         die->connect(compute_.level);
         connect_die_link(die->link, MAIA_IO_LINK_OFFSET(index));
         compute_.transport.connect(index, die->nic);
+        die->nic.irq.connect(dcp().irq(MAIA_IRQ_NIC + index));
         return die;
     });
 

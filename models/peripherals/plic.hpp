@@ -1,7 +1,7 @@
 // One hart's interrupt controller. It leaves out edge-triggered sources and supervisor contexts.
 //
-// Whether a source is pending is not stored: it follows from its line and from whether it has been
-// claimed. So no order of masking, claiming and completing can lose a level.
+// A source is pending while its line is high and it is not claimed, so no order of masking,
+// claiming and completing can lose a level. Its request is kept if the line falls before the claim.
 #pragma once
 
 #include <array>

@@ -31,7 +31,7 @@ struct OptionSpec {
     std::string_view help;
 };
 
-constexpr std::array<OptionSpec, 13> kOptions{{
+constexpr OptionSpec kOptions[]{
     {"config", "PRESET|FILE", Scope::kAll, false, "the platform (default: maia300)"},
     {"set", "KEY=VALUE", Scope::kAll, true, "change a parameter; describe lists them"},
     {"on", "CORE", Scope::kBareMetal, false, "the core for a bare ELF (default: xpu0.dcp)"},
@@ -41,12 +41,13 @@ constexpr std::array<OptionSpec, 13> kOptions{{
     {"pass-on", "REGEX", Scope::kSimulating, true, "exit with 0 at a matching console line"},
     {"fail-on", "REGEX", Scope::kSimulating, true, "exit with 1 at a matching console line"},
     {"stats", "FILE", Scope::kSimulating, false, "write statistics as JSON"},
+    {"pcap", "FILE", Scope::kSimulating, false, "capture the packets between XPUs"},
     {"timeout", "TIME", Scope::kSimulating, false, "limit the simulated time, such as 10ms"},
     {"seed", "N", Scope::kSimulating, false, "the source of all randomness (default: 0)"},
     {"output", "FILE", Scope::kWriting, false, "the file to write"},
     {"key", "KEY.pem", Scope::kMakingImage, false, "the Ed25519 key to sign the image with"},
     {"rollback-counter", "N", Scope::kPacking, false, "the image's, 0 to 256 (default: 0)"},
-}};
+};
 
 /// The command line as it was typed.
 struct Words {
@@ -272,6 +273,7 @@ Options parse_options(const std::vector<std::string>& arguments) {
     options.pass_on = words.values["pass-on"];
     options.fail_on = words.values["fail-on"];
     options.stats = words.single("stats");
+    options.pcap = words.single("pcap");
     return options;
 }
 

@@ -44,6 +44,7 @@ struct Options {
     std::vector<std::string> pass_on;
     std::vector<std::string> fail_on;
     std::optional<std::string> stats;
+    std::optional<std::string> pcap;
     std::optional<Time> timeout;
 
     std::optional<std::string> output;

@@ -66,6 +66,9 @@ Session::Session(const Options& options, const PlatformConfig& config,
         stats_file_.emplace(*options.stats, Place("--stats"));
         statistics_.emplace();
     }
+    if (options.pcap) {
+        capture_.emplace(*options.pcap);
+    }
     check_outputs_are_distinct(options, data);
     attach_htif();
     injector_.add(config.packet_faults);
@@ -105,6 +108,9 @@ Outcome Session::run(const std::function<void()>& work, const ProgramReport& pro
     flush();
     storage_.power_off();
     consoles_.check_written();
+    if (capture_ && ending.outcome != Outcome::kBadInput) {
+        capture_->finish();
+    }
     if (stats_file_ && ending.outcome != Outcome::kBadInput && !Interruption::has_come()) {
         stats_file_->write(
             statistics_->json(processors_, ended_at, program, Clock::now() - started_));
@@ -153,6 +159,9 @@ void Session::check_outputs_are_distinct(const Options& options, const ProgramFi
         if (console.kind == Consoles::Console::Kind::kFile) {
             claim(console.path, "--console");
         }
+    }
+    if (capture_) {
+        claim(capture_->target(), "--pcap");
     }
     if (stats_file_) {
         claim(stats_file_->target(), "--stats");

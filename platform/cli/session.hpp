@@ -14,6 +14,7 @@
 #include "platform/host/builtin_host.hpp"
 #include "platform/host/reports.hpp"
 #include "platform/node/node.hpp"
+#include "platform/report/capture.hpp"
 #include "platform/report/console_input.hpp"
 #include "platform/report/consoles.hpp"
 #include "platform/report/diagnoses.hpp"
@@ -81,6 +82,7 @@ private:
     Progress progress_;
     std::optional<OutputFile> stats_file_;
     std::optional<Statistics> statistics_;
+    std::optional<Capture> capture_;
 
     Node& node_;
     Storage storage_;

@@ -28,6 +28,9 @@ void CommandRings::send(const maia_command& command, Handler on_completion) {
 }
 
 CommandRings::Lane& CommandRings::lane_of(const maia_command& command) {
+    if (command.opcode == MAIA_COMMAND_COLLECTIVE) {
+        return lanes_[command.collective.queue];
+    }
     return lanes_[command.opcode == MAIA_COMMAND_SUBMIT ? command.submit.queue : 0];
 }
 

@@ -194,6 +194,19 @@ void Driver::send(JobState& state, const maia_command& command) {
     });
 }
 
+Job Driver::submit_lane(const maia_collective& collective, unsigned lane) {
+    rings();
+    reclaim_lists();
+    const Address arguments = allocate_from(maia_hbm_base(info_.xpu, 0), sizeof collective);
+    lists_.insert(arguments);
+    upload(arguments, bytes_of(collective));
+    const Handle queue = maia_lane_queue(info_.xpu, lane);
+    const Job job{++jobs_prepared_};
+    send(jobs_[job] = {.queue = queue, .list = arguments},
+         {.opcode = MAIA_COMMAND_COLLECTIVE, .collective = {arguments, lane, queue}});
+    return job;
+}
+
 std::optional<maia_completion> Driver::poll(Job job) const {
     return state_of(job).completion;
 }

@@ -4,6 +4,7 @@
 // RunEnded when the run ends or firmware reports that it has stopped.
 #pragma once
 
+#include <maia/collective.h>
 #include <maia/command.h>
 #include <maia/regs/descriptor.h>
 
@@ -109,6 +110,9 @@ public:
     /// Puts a firmware image in HBM, and waits for that. The job that it starts writes the image to
     /// the flash, for the next boot; other jobs and copies go on meanwhile.
     Job start_update(std::span<const uint8_t> image);
+
+    /// Starts one lane of this XPU's part in a collective, having waited to put it in HBM.
+    Job submit_lane(const maia_collective& collective, unsigned lane);
 
     /// The job's completion, if it has come. For the condition of BuiltinHost::wait_until.
     std::optional<maia_completion> poll(Job job) const;

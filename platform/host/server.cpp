@@ -87,6 +87,7 @@ private:
             case MAIA_WIRE_WRITE: return copy(Direction::kWrite, subject, amount);
             case MAIA_WIRE_READ: return copy(Direction::kRead, subject, amount);
             case MAIA_WIRE_SUBMIT: return submit(subject, amount);
+            case MAIA_WIRE_LANE: return submit_lane(subject, amount);
             case MAIA_WIRE_WAIT: return wait(subject, amount);
             case MAIA_WIRE_UPDATE: return update(subject, amount);
             default: throw HungUp{};
@@ -171,6 +172,35 @@ private:
         Driver& driver = owner_of(maia_xpu_base(device));
         const Job job = driver.start_update(image);
         jobs_[++jobs_submitted_] = {&driver, job, true};
+        return {.value = jobs_submitted_};
+    }
+
+    /// Checks every rank's buffers each time, so that a bad one is refused before any lane starts.
+    Reply submit_lane(unsigned rank, unsigned lane) {
+        maia_collective collective{};
+        receive(writable_bytes_of(collective));
+        if (!maia_collective_is_valid(&collective)) {
+            throw HungUp{};
+        }
+        const auto driver_of = [&](unsigned each) -> Driver& {
+            return owner_of(maia_xpu_base(collective.first_xpu + each));
+        };
+        const auto check = [&](unsigned each, Address buffer) {
+            if (maia_is_host_address(buffer)) {
+                throw DriverError(Kind::kInvalid, "a collective's buffers cannot be in the host");
+            }
+            driver_of(each).check_allocated(buffer, maia_collective_buffer_bytes(&collective));
+        };
+        for (unsigned each = 0; each < collective.ranks && collective.kind != MAIA_BARRIER;
+             ++each) {
+            check(each, collective.buffers[each]);
+            if (collective.kind == MAIA_ALL_TO_ALL) {
+                check(each, collective.sources[each]);
+            }
+        }
+        Driver& driver = driver_of(rank);
+        const Job job = driver.submit_lane(collective, lane);
+        jobs_[++jobs_submitted_] = {&driver, job};
         return {.value = jobs_submitted_};
     }
 

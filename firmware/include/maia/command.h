@@ -22,6 +22,9 @@
 /* In each synchronizer, the semaphores from this one on are firmware's. */
 #define MAIA_USER_SEMAPHORES 240U
 
+/* The access key with which the stock firmware's XPUs use each other's SRAM, HBM and semaphores. */
+#define MAIA_STOCK_KEY 0x4d414941U
+
 /* MSI-X vectors. */
 enum maia_vector {
     MAIA_VECTOR_STATUS = 0,     /* awaiting an image, ready, or BOOT_ERROR or HARVESTED is set */
@@ -34,6 +37,7 @@ enum maia_command_opcode {
     MAIA_COMMAND_FILL = 2,
     MAIA_COMMAND_SUBMIT = 3,
     MAIA_COMMAND_UPDATE = 4,
+    MAIA_COMMAND_COLLECTIVE = 5,
 };
 
 /* All addresses are global ones. Reserved fields must be zero. */
@@ -63,6 +67,12 @@ struct maia_command {
             uint64_t bytes;
             uint64_t reserved;
         } update;
+        struct {
+            uint64_t arguments; /* a struct maia_collective in this XPU's HBM, aligned to 8 */
+            uint32_t lane;
+            uint32_t queue; /* the lane's; it counts as a SUBMIT to that queue */
+            uint64_t reserved;
+        } collective;
     };
 };
 
@@ -81,9 +91,9 @@ struct maia_completion {
     uint16_t status;
     uint16_t queue_error; /* HALTED: an enum maia_queue_error */
     uint32_t id;
-    uint32_t queue;   /* DONE and HALTED: the handle of the queue that ran the command */
-    uint32_t tag;     /* HALTED: of the descriptor at fault */
-    uint64_t address; /* HALTED: the address at fault */
+    uint32_t queue;       /* DONE and HALTED: the handle of the queue that ran the command */
+    uint32_t tag;         /* HALTED: of the descriptor at fault */
+    uint64_t address;     /* HALTED: the address at fault */
     uint16_t slot;        /* DONE, of an UPDATE: the flash slot that holds the image */
     uint16_t image_error; /* NOT_UPDATED: an enum maia_boot_error */
     uint32_t reserved;

@@ -24,9 +24,11 @@ constexpr NetworkConfig kConfig{.ports_per_nic = 4,
                                 .port = {100ns, {uint64_t(kPortBytesASecond)}},
                                 .port_training_time = 10us,
                                 .switch_latency = 50ns,
-                                .window = 256 << 10};
+                                .window = 512 << 10};
 constexpr uint32_t kPartnerPorts = 0b0011;
 constexpr uint32_t kSwitchPorts = 0b1100;
+constexpr uint32_t kKey = 0x5ec2e7;
+constexpr uint32_t kAllRights = 0b111;
 constexpr uint64_t kSramSize = 16 << 20;
 
 Unit unit(unsigned xpu) {
@@ -97,9 +99,28 @@ protected:
         write(transport_of(xpu) + MAIA_TRANSPORT__ROUTE__PORTS(index), ports);
     }
 
+    void admit(unsigned xpu, unsigned entry, uint32_t key, Range range, uint32_t rights) {
+        write(transport_of(xpu) + MAIA_TRANSPORT__KEY__SECRET(entry), key);
+        write(transport_of(xpu) + MAIA_TRANSPORT__KEY__RIGHTS(entry), rights);
+        write<uint64_t>(transport_of(xpu) + MAIA_TRANSPORT__KEY__FIRST(entry), range.first);
+        write<uint64_t>(transport_of(xpu) + MAIA_TRANSPORT__KEY__LAST(entry), range.last);
+    }
+
+    uint32_t error_after(const maia_descriptor& descriptor) {
+        submit(unit(0), descriptor);
+        run(100us);
+        const uint32_t error = error_of(unit(0));
+        write(queue_of(unit(0)) + MAIA_QUEUE__COMMAND, MAIA_QUEUE__COMMAND__FLUSH_bm);
+        return error;
+    }
+
+    uint64_t counter(Address address) { return read<uint64_t>(address); }
+
     void bring_up() {
         for (unsigned xpu = 0; xpu < 3; ++xpu) {
             enable_ports(xpu);
+            admit(xpu, 0, kKey, Range::at(maia_xpu_base(xpu), MAIA_XPU_SIZE), kAllRights);
+            write(transport_of(xpu) + MAIA_TRANSPORT__DEFAULT_KEY, kKey);
             route(xpu, 0, xpu ^ 1, xpu ^ 1, kPartnerPorts);
             route(xpu, 1, 0, MAIA_MAX_XPUS - 1, kSwitchPorts);
         }
@@ -213,13 +234,6 @@ TEST_F(Network, TakesASwitchAndACableLongerEachWayThanToThePartner) {
 
 TEST_F(Network, FailsADescriptorThatTheFarEndRefusesAndThenWorksAgain) {
     bring_up();
-    const auto error_after = [this](const maia_descriptor& descriptor) {
-        submit(unit(0), descriptor);
-        run(100us);
-        const uint32_t error = error_of(unit(0));
-        write(queue_of(unit(0)) + MAIA_QUEUE__COMMAND, MAIA_QUEUE__COMMAND__FLUSH_bm);
-        return error;
-    };
     const Handle full = maia_handle(unit(1), 0);
     signal(full, UINT32_MAX);
     put(data(1), {7});
@@ -235,9 +249,96 @@ TEST_F(Network, EndsInAnErrorAndNotAHangWhenNobodyAnswers) {
     enable_ports(2, false);
     submit(unit(0), copy_of(data(0), data(2), 1 << 20));
     submit(unit(1), copy_of(data(77), data(1), 8));
-    run(10ms);
+    run(100ms);
+    EXPECT_EQ(read(transport_of(0) + MAIA_TRANSPORT__UNREACHABLE_XPU), 2);
     EXPECT_EQ(error_of(unit(0)), MAIA_QUEUE_ERROR_WRITE);
     EXPECT_EQ(error_of(unit(1)), MAIA_QUEUE_ERROR_READ);
+}
+
+TEST_F(Network, AdmitsOnlyWhatAKeyAllowsAndWritesNothingElse) {
+    bring_up();
+    admit(1, 1, 7, Range::at(data(1), 16), MAIA_TRANSPORT__KEYX__RIGHTS__WRITE_bm);
+    put(data(0), Bytes(32, 9));
+    const auto with_key = [](uint32_t key, maia_descriptor descriptor) {
+        descriptor.key = key;
+        return descriptor;
+    };
+    const Handle semaphore = maia_handle(unit(1), 0);
+    EXPECT_EQ(error_after(with_key(8, copy_of(data(0), data(1), 4))), MAIA_QUEUE_ERROR_WRITE);
+    EXPECT_EQ(error_after(with_key(7, copy_of(data(0), data(1), 17))), MAIA_QUEUE_ERROR_WRITE);
+    EXPECT_EQ(error_after(with_key(7, copy_of(data(1), data(0), 4))), MAIA_QUEUE_ERROR_READ);
+    EXPECT_EQ(error_after(with_key(7, {.signals = {{semaphore, 1}}})), MAIA_QUEUE_ERROR_POST);
+    EXPECT_EQ(get(data(1), 32), Bytes(32, 0));
+    EXPECT_EQ(count_of(semaphore), 0);
+    EXPECT_EQ(counter(transport_of(1) + MAIA_TRANSPORT__WRONG_KEY_PACKETS), 4);
+    EXPECT_EQ(error_after(with_key(7, copy_of(data(0), data(1), 16))), MAIA_QUEUE_ERROR_NONE);
+    EXPECT_EQ(get(data(1), 16), Bytes(16, 9));
+}
+
+TEST_F(Network, LetsNoKeyReachRegisters) {
+    bring_up();
+    put(data(0), Bytes(4, 9));
+    const Address count = sync_of(unit(1)) + MAIA_SYNC__COUNT(0);
+    EXPECT_EQ(error_after(copy_of(data(0), count, 4)), MAIA_QUEUE_ERROR_WRITE);
+    EXPECT_EQ(read(count), 0);
+}
+
+TEST_F(Network, SendsAgainOnlyWhatWasLostAndSignalsOnce) {
+    bring_up();
+    xpus[1].nic.inject({.kind = Injection::Kind::kPacketLoss, .rate = 0.1});
+    const Bytes bytes = sample_bytes(size_t{1000} * Packet::kMaxPayload);
+    put(data(0), bytes);
+    maia_descriptor copy = copy_of(data(0), data(1), bytes.size());
+    copy.signals[0] = {maia_handle(unit(1), 0), 1};
+    submit(unit(0), copy);
+    run(10ms);
+    EXPECT_TRUE(get(data(1), bytes.size()) == bytes);
+    EXPECT_EQ(count_of(maia_handle(unit(1), 0)), 1);
+    // A ninth more, give or take four standard deviations.
+    EXPECT_THAT(counter(transport_of(0) + MAIA_TRANSPORT__RESENT_PACKETS), AllOf(Gt(66), Lt(156)));
+    EXPECT_EQ(counter(transport_of(1) + MAIA_TRANSPORT__DUPLICATE_PACKETS), 0);
+}
+
+TEST_F(Network, CountsEachSignalOnceWhenItsAcknowledgementsAreLost) {
+    bring_up();
+    xpus[0].nic.inject({.kind = Injection::Kind::kPacketLoss, .rate = 0.3});
+    write<maia_descriptor>(data(0), {.signals = {{maia_handle(unit(2), 0), 3}}});
+    submit(unit(0), {.opcode = MAIA_OPCODE_CHAIN, .shape = {1, 200}, .source = {data(0)}});
+    run(100ms);
+    EXPECT_EQ(count_of(maia_handle(unit(2), 0)), 600);
+    EXPECT_GT(counter(transport_of(2) + MAIA_TRANSPORT__DUPLICATE_PACKETS), 40);
+}
+
+TEST_F(Network, FailsOverToTheSwitchWhenThePartnersPortsDieInMidTransfer) {
+    bring_up();
+    const Bytes bytes = sample_bytes(4 << 20);
+    put(data(1), bytes);
+    submit(unit(0), copy_of(data(1), data(0), bytes.size()));
+    run(10us);
+    for (const unsigned port : {0, 1}) {
+        xpus[1].nic.inject({.kind = Injection::Kind::kLinkDown, .index = port, .duration = 1ms});
+    }
+    run(900us);
+    EXPECT_TRUE(get(data(0), bytes.size()) == bytes);
+    EXPECT_GT(counter(nic_of(0) + MAIA_NIC__PORT__RECEIVED_BYTES(2)), 1 << 20);
+    EXPECT_EQ(read(nic_of(0) + MAIA_NIC__LINKS), kSwitchPorts);
+    run(100us + kConfig.port_training_time);
+    EXPECT_EQ(read(nic_of(0) + MAIA_NIC__LINKS), kSwitchPorts | kPartnerPorts);
+}
+
+TEST_F(Network, MeetsCongestionWithMarksAndPausesAndLosesNothing) {
+    bring_up();
+    submit(unit(0), copy_of(data(0), data(2), 8 << 20));
+    submit(unit(1), copy_of(data(1), data(2), 8 << 20));
+    run(1ms);
+    for (const unsigned xpu : {0, 1}) {
+        EXPECT_EQ(completed(unit(xpu)), 1);
+        EXPECT_GT(counter(nic_of(xpu) + MAIA_NIC__PORT__PAUSES(2)), 0);
+        // The window shrinks, so that most packets meet no long queue.
+        EXPECT_THAT(counter(transport_of(xpu) + MAIA_TRANSPORT__CONGESTED_PACKETS),
+                    AllOf(Gt(0), Lt((8 << 20) / Packet::kMaxPayload)));
+        EXPECT_EQ(counter(transport_of(xpu) + MAIA_TRANSPORT__RESENT_PACKETS), 0);
+    }
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #define MAIA_H
 
 #include <maia/address.h>
+#include <maia/collective.h>
 #include <maia/command.h>
 #include <maia/descriptor.h>
 #include <maia/regs/queue.h>
@@ -111,6 +112,11 @@ MAIA_API enum maia_status maia_update_firmware(struct maia_node* node, unsigned 
  */
 MAIA_API enum maia_status maia_wait(struct maia_node* node, maia_job_t job, uint64_t timeout_ns,
                                     struct maia_job_fault* fault);
+
+/* Runs a collective on all its ranks, and waits for it. `fault` is as for maia_wait. */
+MAIA_API enum maia_status maia_run_collective(struct maia_node* node,
+                                              const struct maia_collective* collective,
+                                              struct maia_job_fault* fault);
 
 /* A few words for a status. */
 MAIA_API const char* maia_status_text(enum maia_status status);

@@ -18,6 +18,9 @@ struct maia_geometry {
 struct maia_geometry maia_device_geometry(void);
 uint32_t maia_device_boot_sram_size(void);
 
+/* Whether all those bytes lie in one HBM region of this XPU. */
+bool maia_lies_in_hbm(uint64_t address, uint64_t size);
+
 /* The tiles of a cluster that passed their test, a bit each. */
 uint32_t maia_device_good_tiles(unsigned cluster);
 

@@ -31,4 +31,9 @@ static inline struct maia_port_status maia_port_status(unsigned die, unsigned po
     };
 }
 
+/* A bit for each port whose link is up. */
+static inline uint32_t maia_nic_links(unsigned die) {
+    return maia_read32(maia_nic_registers(die) + MAIA_NIC__LINKS);
+}
+
 #endif

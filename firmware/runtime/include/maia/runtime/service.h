@@ -33,6 +33,8 @@ struct maia_service {
     maia_unit_t self;
     struct maia_channel parent;
     struct maia_jobs jobs;
+    /* A DCP's, or null. It makes a COLLECTIVE into a SUBMIT, if it is valid. */
+    void (*plan_collective)(struct maia_command* command);
     struct maia_jobs* transfers; /* a DCP's engine for COPY and FILL */
     struct maia_child* children; /* by cluster or tile number */
     unsigned child_count;

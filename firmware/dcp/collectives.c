@@ -1,0 +1,46 @@
+/* Turns the host's COLLECTIVE commands into jobs for this XPU's queues. */
+#include <maia/hal/identity.h>
+#include <maia/mmio.h>
+#include <maia/runtime/plan.h>
+
+#include "dcp.h"
+
+/* A lane's jobs end in order, so one plan more than a queue can hold is always free. */
+#define PLANS (MAIA_QUEUE_DEPTH + 1)
+
+static struct maia_plan plans[MAIA_COLLECTIVE_LANES][PLANS] __attribute__((noinit));
+static unsigned latest[MAIA_COLLECTIVE_LANES];
+static uint32_t latest_id[MAIA_COLLECTIVE_LANES];
+
+static bool fetch(struct maia_collective* collective, uint64_t address) {
+    if (address % sizeof(uint64_t) != 0 || !maia_lies_in_hbm(address, sizeof *collective)) {
+        return false;
+    }
+    uint64_t words[sizeof *collective / sizeof(uint64_t)];
+    for (unsigned word = 0; word < sizeof words / sizeof *words; ++word) {
+        words[word] = maia_read64(address + word * sizeof *words);
+    }
+    memcpy(collective, words, sizeof words);
+    return true;
+}
+
+void plan_collective(struct maia_command* command) {
+    const uint32_t lane = command->collective.lane;
+    struct maia_collective collective;
+    if (lane >= MAIA_COLLECTIVE_LANES || !fetch(&collective, command->collective.arguments) ||
+        command->collective.queue != maia_lane_queue(maia_self_xpu(), lane)) {
+        return;
+    }
+    /* A command that found a child's ring full comes here again. */
+    if (command->id != latest_id[lane]) {
+        latest_id[lane] = command->id;
+        latest[lane] = (latest[lane] + 1) % PLANS;
+    }
+    struct maia_plan* plan = &plans[lane][latest[lane]];
+    if (!maia_plan_collective(plan, &collective, lane)) {
+        return;
+    }
+    command->opcode = MAIA_COMMAND_SUBMIT;
+    command->submit.list = maia_global_address(plan->list);
+    command->submit.count = plan->length;
+}
