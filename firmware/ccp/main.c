@@ -4,6 +4,7 @@
 #include <maia/mailbox.h>
 #include <maia/runtime/fail.h>
 #include <maia/runtime/loader.h>
+#include <maia/runtime/recovery.h>
 #include <maia/runtime/service.h>
 
 static struct maia_child tiles[MAIA_MAX_TILES];
@@ -28,6 +29,17 @@ static struct maia_image fetch_table(struct maia_queue* dma) {
     return (struct maia_image){address, table, header.segment_count};
 }
 
+struct launch {
+    struct maia_queue* dma;
+    const struct maia_image* image;
+    maia_unit_t tile;
+};
+
+static void launch_tile(void* argument) {
+    const struct launch* launch = argument;
+    maia_start_processor(launch->dma, launch->image, launch->tile, 0);
+}
+
 static void start_tiles(void) {
     static struct maia_descriptor ring;
     const maia_unit_t self = maia_self();
@@ -40,9 +52,13 @@ static void start_tiles(void) {
     for (unsigned tile = 0; tile < MAIA_MAX_TILES; ++tile) {
         if (good >> tile & 1) {
             const maia_unit_t unit = maia_tile_unit(maia_self_xpu(), maia_unit_cluster(self), tile);
-            maia_start_processor(&dma, &image, unit, 0);
-            maia_service_add_child(&service, tile, unit);
-            service.child_count = tile + 1;
+            struct launch launch = {&dma, &image, unit};
+            if (maia_tile_answers(unit) && maia_try_with_tiles(launch_tile, &launch)) {
+                maia_service_add_child(&service, tile, unit);
+                service.child_count = tile + 1;
+            } else {
+                maia_harvest_tile(unit, MAIA_TILE_NEVER_STARTED);
+            }
         }
     }
 }

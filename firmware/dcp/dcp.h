@@ -38,7 +38,7 @@ void listen_to_network(void);
 
 /* processors.c: the first returns how many processors run, the DCP included. */
 unsigned start_processors(const struct maia_geometry* geometry);
-void fail_on_alarm(const struct maia_geometry* geometry);
+void answer_alarm(const struct maia_geometry* geometry);
 
 /* host.c: reports ready, and serves the host's rings. */
 _Noreturn void serve_host(const struct maia_geometry* geometry, unsigned cores_online);

@@ -80,7 +80,7 @@ void serve_host(const struct maia_geometry* geometry, unsigned cores_online) {
         tend_memories(geometry, sources);
         serve_network(sources);
         if (sources & 1U << MAIA_IRQ_SYNC) {
-            fail_on_alarm(geometry);
+            answer_alarm(geometry);
             maia_threshold_acknowledge(service.self, ALARM_THRESHOLD);
         }
         if (sources & 1U << MAIA_IRQ_HOST) {

@@ -30,8 +30,21 @@ void maia_host_heartbeat(void) {
     maia_write32(heartbeat, maia_read32(heartbeat) + 1);
 }
 
-void maia_host_report_ready(unsigned cores_online, unsigned protocol_version) {
+void maia_host_set_harvested(unsigned cluster, uint32_t tiles) {
+    maia_write32(maia_host_registers() + MAIA_HOST_INTERFACE__HARVESTED(cluster), tiles);
+}
+
+void maia_host_set_cores_online(unsigned cores_online) {
     maia_write32(maia_host_registers() + MAIA_HOST_INTERFACE__CORES_ONLINE, cores_online);
+}
+
+void maia_host_reset_xpu(void) {
+    maia_write32(maia_host_registers() + MAIA_HOST_INTERFACE__RESET,
+                 MAIA_HOST_INTERFACE__RESET__XPU_bm);
+}
+
+void maia_host_report_ready(unsigned cores_online, unsigned protocol_version) {
+    maia_host_set_cores_online(cores_online);
     maia_write32(maia_host_registers() + MAIA_HOST_INTERFACE__PROTOCOL_VERSION, protocol_version);
     maia_host_set_stage(MAIA_BOOT_STAGE_READY);
     maia_host_notify(MAIA_VECTOR_STATUS);

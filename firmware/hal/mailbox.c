@@ -32,3 +32,8 @@ void maia_raise_alarm(enum maia_boot_error error, maia_unit_t unit) {
     maia_write32(MAIA_MAILBOX(self, error), error);
     signal_device(MAIA_SEMAPHORE_ALARM);
 }
+
+void maia_disown_tiles(uint32_t tiles) {
+    maia_clear_bits32(MAIA_MAILBOX(maia_self(), tiles), tiles);
+    signal_device(MAIA_SEMAPHORE_ALARM);
+}

@@ -2,7 +2,9 @@
 #include <maia/hal/queue.h>
 #include <maia/mmio.h>
 
-#define ALL_INTERRUPTS (MAIA_QUEUE__INTR_STATE__DONE_bm | MAIA_QUEUE__INTR_STATE__ERROR_bm)
+#define ALL_INTERRUPTS                                                    \
+    (MAIA_QUEUE__INTR_STATE__DONE_bm | MAIA_QUEUE__INTR_STATE__ERROR_bm | \
+     MAIA_QUEUE__INTR_STATE__HUNG_bm)
 
 void maia_queue_open(struct maia_queue* queue, maia_handle_t handle, struct maia_descriptor* ring,
                      uint32_t entries) {
@@ -37,7 +39,7 @@ bool maia_queue_halted(const struct maia_queue* queue, struct maia_queue_fault* 
         return false;
     }
     fault->error = MAIA_FIELD_GET(MAIA_QUEUE__STATUS__ERROR, status);
-    fault->tag = maia_read32(queue->registers + MAIA_QUEUE__TAG);
+    fault->tag = maia_queue_tag(queue);
     fault->address = maia_read64(queue->registers + MAIA_QUEUE__ERROR_ADDRESS);
     return true;
 }
@@ -45,6 +47,18 @@ bool maia_queue_halted(const struct maia_queue* queue, struct maia_queue_fault* 
 void maia_queue_flush(struct maia_queue* queue) {
     maia_write32(queue->registers + MAIA_QUEUE__COMMAND, MAIA_QUEUE__COMMAND__FLUSH_bm);
     queue->completed = queue->pushed;
+}
+
+bool maia_queue_is_hung(const struct maia_queue* queue) {
+    return maia_read32(queue->registers + MAIA_QUEUE__STATUS) & MAIA_QUEUE__STATUS__HUNG_bm;
+}
+
+uint32_t maia_queue_tag(const struct maia_queue* queue) {
+    return maia_read32(queue->registers + MAIA_QUEUE__TAG);
+}
+
+void maia_queue_revive(const struct maia_queue* queue) {
+    maia_write32(queue->registers + MAIA_QUEUE__COMMAND, MAIA_QUEUE__COMMAND__REVIVE_bm);
 }
 
 void maia_queue_enable_interrupt(const struct maia_queue* queue) {

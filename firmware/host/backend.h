@@ -23,6 +23,8 @@ struct maia_backend {
                              struct maia_job_fault* fault);
     enum maia_status (*update)(struct maia_node* node, unsigned device, const void* image,
                                size_t size, maia_job_t* job);
+    enum maia_status (*read_reports)(struct maia_node* node, struct maia_timed_report* reports,
+                                     size_t capacity, size_t* count, uint64_t* dropped);
 };
 
 /* The first member of each backend's own structure. */

@@ -168,3 +168,13 @@ enum maia_status maia_run_collective(struct maia_node* node,
     }
     return outcome;
 }
+
+enum maia_status maia_read_reports(struct maia_node* node, struct maia_timed_report* reports,
+                                   size_t capacity, size_t* count, uint64_t* dropped) {
+    if (node == NULL || (reports == NULL && capacity != 0) || count == NULL) {
+        return null_argument(__func__);
+    }
+    uint64_t unwanted;
+    return node->backend->read_reports(node, reports, capacity, count,
+                                       dropped != NULL ? dropped : &unwanted);
+}

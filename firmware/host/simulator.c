@@ -162,6 +162,25 @@ static enum maia_status update(struct maia_node* node, unsigned device, const vo
     return status;
 }
 
+static enum maia_status read_reports(struct maia_node* node, struct maia_timed_report* reports,
+                                     size_t capacity, size_t* count, uint64_t* dropped) {
+    struct simulator* simulator = (struct simulator*)node;
+    const struct maia_wire_request request = {MAIA_WIRE_REPORTS, 0, capacity};
+    struct maia_wire_reply reply;
+    *count = *dropped = 0;
+    enum maia_status status = call(node, request, NULL, 0, &reply);
+    if (status != MAIA_OK) {
+        return status;
+    }
+    if (reply.value > capacity || !receive_all(simulator, reports, reply.value * sizeof *reports)) {
+        return lost(simulator);
+    }
+    *count = reply.value;
+    status = receive_reply(simulator, &reply);
+    *dropped = status == MAIA_OK ? reply.value : 0;
+    return status;
+}
+
 static void close_simulator(struct maia_node* node) {
     struct simulator* simulator = (struct simulator*)node;
     if (!simulator->ended) {
@@ -181,6 +200,7 @@ static const struct maia_backend backend = {
     .submit_lane = submit_lane,
     .wait = wait_for_job,
     .update = update,
+    .read_reports = read_reports,
 };
 
 enum maia_status maia_open_simulator(struct maia_node** node) {

@@ -22,6 +22,7 @@ enum maia_wire_operation {
     MAIA_WIRE_LANE,     /* rank, lane, and at once the struct maia_collective -> job */
     MAIA_WIRE_WAIT,     /* job, timeout -> fault */
     MAIA_WIRE_UPDATE,   /* device, size, and at once the image -> job */
+    MAIA_WIRE_REPORTS,  /* 0, capacity -> count; then the reports, and a second reply -> dropped */
 };
 
 struct maia_wire_request {

@@ -37,7 +37,16 @@ static _Noreturn void enter(uint64_t entry) {
     maia_halt();
 }
 
+/* A boot from the flash would tell the host nothing until it is over. */
+static void announce_reset(void) {
+    if (maia_read32(maia_host_registers() + MAIA_HOST_INTERFACE__RESET_COUNT) != 0) {
+        maia_host_notify(MAIA_VECTOR_STATUS);
+    }
+}
+
 int main(void) {
+    announce_reset();
+
     /* No engine can reach the ROM's RAM, and the DCP's is about to be overwritten. */
     const maia_unit_t self = maia_self();
     const uint64_t ring = maia_unit_base(self) + MAIA_MAILBOX_OFFSET + MAIA_MAILBOX_SCRATCH;

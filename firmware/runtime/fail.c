@@ -25,6 +25,10 @@ void maia_fail(enum maia_boot_error error, maia_unit_t unit) {
         maia_raise_alarm(error, unit);
         maia_halt();
     }
+    if (error == MAIA_BOOT_ERROR_HUNG_ENGINE) {
+        maia_host_reset_xpu();
+        maia_halt();
+    }
     /* A reset would wipe the report, so only a hang is left to run into one. */
     if (error != MAIA_BOOT_ERROR_WATCHDOG) {
         maia_watchdog_stop();

@@ -19,6 +19,13 @@ static void push(struct maia_jobs* jobs, uint32_t number) {
     maia_queue_push(&jobs->queue, &descriptor);
 }
 
+static void start_afresh(struct maia_jobs* jobs) {
+    maia_queue_flush(&jobs->queue);
+    for (uint32_t number = jobs->reported; number != jobs->accepted; ++number) {
+        push(jobs, number);
+    }
+}
+
 void maia_jobs_open(struct maia_jobs* jobs, maia_handle_t queue) {
     jobs->accepted = jobs->reported = 0;
     maia_queue_open(&jobs->queue, queue, jobs->ring, MAIA_QUEUE_DEPTH);
@@ -46,6 +53,12 @@ bool maia_jobs_collect(struct maia_jobs* jobs, struct maia_completion* completio
     if (!done && !halted) {
         return false;
     }
+    /* A copy or a fill can be made twice. A list's waits, signals and sums cannot. */
+    if (!done && fault.error == MAIA_QUEUE_ERROR_HUNG &&
+        jobs->commands[jobs->reported % MAIA_QUEUE_DEPTH].opcode != MAIA_COMMAND_SUBMIT) {
+        start_afresh(jobs);
+        return false;
+    }
     *completion = (struct maia_completion){
         .status = done ? MAIA_COMPLETION_DONE : MAIA_COMPLETION_HALTED,
         .id = jobs->commands[jobs->reported++ % MAIA_QUEUE_DEPTH].id,
@@ -55,10 +68,7 @@ bool maia_jobs_collect(struct maia_jobs* jobs, struct maia_completion* completio
         completion->queue_error = fault.error;
         completion->tag = fault.tag;
         completion->address = fault.address;
-        maia_queue_flush(&jobs->queue);
-        for (uint32_t number = jobs->reported; number != jobs->accepted; ++number) {
-            push(jobs, number);
-        }
+        start_afresh(jobs);
     }
     return true;
 }

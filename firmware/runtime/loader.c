@@ -3,6 +3,7 @@
 #include <maia/hal/mailbox.h>
 #include <maia/runtime/fail.h>
 #include <maia/runtime/loader.h>
+#include <maia/runtime/recovery.h>
 #include <maia/runtime/wait.h>
 
 #define DMA_TIMEOUT_US 20000U
@@ -25,8 +26,13 @@ bool maia_run_descriptor(struct maia_queue* dma, const struct maia_descriptor* d
         if (maia_queue_pending(dma) == 0) {
             return true;
         }
+        maia_revive_if_hung(dma);
         if (maia_queue_halted(dma, &fault)) {
-            break;
+            if (fault.error != MAIA_QUEUE_ERROR_HUNG) {
+                break;
+            }
+            maia_queue_flush(dma);
+            maia_queue_push(dma, descriptor);
         }
     }
     maia_queue_flush(dma);
@@ -77,6 +83,8 @@ uint64_t maia_load_program(struct maia_queue* dma, const struct maia_image* imag
         const struct maia_image_segment* segment = &image->segments[i];
         if (belongs(segment, unit, core)) {
             if (!load_segment(dma, image, segment, unit)) {
+                /* If the tile has died, this traps, and the image is not blamed. */
+                (void)maia_core_is_running(unit);
                 maia_fail(MAIA_BOOT_ERROR_IMAGE_CONTENTS, unit);
             }
             entry = segment->entry;

@@ -1,7 +1,9 @@
+#include <maia/hal/cluster_control.h>
 #include <maia/hal/identity.h>
 #include <maia/hal/mailbox.h>
 #include <maia/hal/sync.h>
 #include <maia/runtime/memory_errors.h>
+#include <maia/runtime/recovery.h>
 #include <maia/runtime/service.h>
 #include <maia/runtime/wait.h>
 
@@ -41,11 +43,30 @@ void maia_service_open(struct maia_service* service) {
     if (maia_unit_level(self) != MAIA_LEVEL_DEVICE) {
         open_mailbox(&service->parent, self, maia_unit_parent(self));
     }
+    if (maia_unit_level(self) == MAIA_LEVEL_CLUSTER) {
+        maia_cluster_enable_interrupt(self);
+        maia_wait_on(MAIA_IRQ_TILES);
+    }
     maia_jobs_open(&service->jobs, maia_dma_queue(self));
     maia_threshold_enable(MAIA_DOORBELL_THRESHOLD, doorbell_of(self), 1);
     maia_wait_on(MAIA_IRQ_SYNC);
     maia_wait_on(MAIA_IRQ_DMA);
     maia_watch_memory(self, MAIA_IRQ_SRAM, MAIA_SRAM_SCRUB_US);
+}
+
+static void harvest_silent_tiles(struct maia_service* service) {
+    const uint32_t silent = maia_cluster_silent_tiles(service->self);
+    for (unsigned tile = 0; tile < MAIA_MAX_TILES; ++tile) {
+        if (silent >> tile & 1) {
+            maia_harvest_tile(
+                maia_tile_unit(maia_self_xpu(), maia_unit_cluster(service->self), tile),
+                MAIA_TILE_STOPPED_ANSWERING);
+            if (tile < service->child_count) {
+                service->children[tile].is_dead = true;
+            }
+        }
+    }
+    maia_cluster_acknowledge(service->self);
 }
 
 void maia_service_add_child(struct maia_service* service, unsigned number, maia_unit_t unit) {
@@ -63,9 +84,14 @@ void maia_service_acknowledge(struct maia_service* service, uint32_t sources) {
     }
     if (sources & 1U << MAIA_IRQ_DMA) {
         maia_queue_acknowledge(&service->jobs.queue);
+        maia_revive_if_hung(&service->jobs.queue);
     }
     if (sources & 1U << MAIA_IRQ_HOST_DMA) {
         maia_queue_acknowledge(&service->transfers->queue);
+        maia_revive_if_hung(&service->transfers->queue);
+    }
+    if (sources & 1U << MAIA_IRQ_TILES) {
+        harvest_silent_tiles(service);
     }
 }
 
@@ -76,13 +102,44 @@ static void report_jobs(struct maia_jobs* jobs, struct maia_ring* up) {
     }
 }
 
+static bool is_tile(const struct maia_child* child) {
+    return maia_unit_level(child->unit) == MAIA_LEVEL_TILE;
+}
+
+static void remember_command(struct maia_child* child, uint32_t id) {
+    if (is_tile(child)) {
+        child->ids[child->outstanding] = id;
+    }
+    ++child->outstanding;
+}
+
+static void forget_command(struct maia_child* child, uint32_t id) {
+    --child->outstanding;
+    bool found = false;
+    for (uint32_t i = 0; is_tile(child) && i < child->outstanding; ++i) {
+        found = found || child->ids[i] == id;
+        child->ids[i] = child->ids[found ? i + 1 : i];
+    }
+}
+
+static bool take_completion(struct maia_child* child, union maia_ring_entry* entry) {
+    if (child->is_dead) {
+        entry->completion =
+            (struct maia_completion){.status = MAIA_COMPLETION_TILE_DEAD, .id = child->ids[0]};
+        return true;
+    }
+    if (!maia_ring_peek(&child->channel.completions, entry)) {
+        return false;
+    }
+    maia_ring_drop(&child->channel.completions);
+    return true;
+}
+
 static void report_child(struct maia_child* child, struct maia_ring* up) {
     union maia_ring_entry entry;
-    while (child->outstanding != 0 && maia_ring_has_room(up) &&
-           maia_ring_peek(&child->channel.completions, &entry)) {
-        maia_ring_drop(&child->channel.completions);
+    while (child->outstanding != 0 && maia_ring_has_room(up) && take_completion(child, &entry)) {
         maia_ring_put(up, &entry);
-        --child->outstanding;
+        forget_command(child, entry.completion.id);
     }
 }
 
@@ -122,7 +179,8 @@ static struct maia_child* child_for(struct maia_service* service,
         unit -= maia_unit_member(unit);
     }
     if (unit == 0 || number >= service->child_count || service->children[number].unit != unit ||
-        maia_read32(MAIA_MAILBOX(unit, protocol_version)) != MAIA_PROTOCOL_VERSION) {
+        (!service->children[number].is_dead &&
+         maia_read32(MAIA_MAILBOX(unit, protocol_version)) != MAIA_PROTOCOL_VERSION)) {
         return NULL;
     }
     return &service->children[number];
@@ -164,11 +222,16 @@ static bool dispatch(struct maia_service* service, union maia_ring_entry* entry)
         refuse(service, command, MAIA_COMPLETION_NO_QUEUE);
         return true;
     }
+    if (child->is_dead || (is_tile(child) && child->outstanding == MAIA_MAILBOX_RING_ENTRIES)) {
+        refuse(service, command,
+               child->is_dead ? MAIA_COMPLETION_TILE_DEAD : MAIA_COMPLETION_QUEUE_FULL);
+        return true;
+    }
     if (!maia_ring_has_room(&child->channel.commands)) {
         return false;
     }
     maia_ring_put(&child->channel.commands, entry);
-    ++child->outstanding;
+    remember_command(child, command->id);
     return true;
 }
 
@@ -194,12 +257,18 @@ bool maia_service_step(struct maia_service* service) {
     return true;
 }
 
+/* It may be abandoned at any access to a tile: nothing is dropped until it has been passed on. */
+static void step_until_done(void* service) {
+    while (maia_service_step(service)) {
+    }
+}
+
 void maia_service_run(struct maia_service* service) {
     const uint32_t version = maia_read32(MAIA_MAILBOX(service->self, version));
     maia_check_in(version == MAIA_MAILBOX_VERSION ? MAIA_PROTOCOL_VERSION : 0);
     for (;;) {
         maia_service_acknowledge(service, maia_wait_for_events(MAIA_NEVER));
-        while (maia_service_step(service)) {
-        }
+        /* A tile that cuts this short has raised an interrupt, so the next wait is none. */
+        maia_try_with_tiles(step_until_done, service);
     }
 }

@@ -32,6 +32,7 @@ public:
 
     IrqIn& irq(unsigned plic_source) { return plic_.sources.at(plic_source); }
 
+    Input<bool>& dead() { return control_.dead; }
     PulseOut<const FaultReport&>& report() { return control_.report; }
 
     /// Puts bytes in the RAM or the ROM, at the address where the core sees them, as a programmer

@@ -13,6 +13,7 @@ Tile::Tile(const sc_module_name& name, Unit unit, const XpuConfig& config, Level
              fmt::format("set bit {} of {}.control.TILES first", maia_unit_tile(unit),
                          unit_name(maia_unit_parent(unit)))}) {
     link_.enable_by(connected_);
+    dead.connect(level.processor.dead());
     enable.connect(enabled_);
     enabled_.on_change([this] {
         if (!enabled_.get()) {

@@ -15,6 +15,7 @@ CoreControl::CoreControl(const sc_module_name& name, uint64_t ram_size) : Periph
                       .detail = regs.report_detail.value()});
     });
     restart.on_pulse([this](Time time) { request(true, time); });
+    dead.on_change([this] { drive_outputs(); });
     apply_.on_expiry([this] { apply(); });
 }
 
@@ -33,7 +34,7 @@ void CoreControl::declare_state(State& state) {
 
 void CoreControl::drive_outputs() {
     entry.set(regs.entry.value());
-    run.set(running_);
+    run.set(running_ && !dead.get());
 }
 
 void CoreControl::request(bool stop, Time time) {

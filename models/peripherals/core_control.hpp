@@ -15,6 +15,9 @@ public:
     Output<bool> run;
     Output<uint64_t> entry;
 
+    /// While it is high the processor is held, whatever the registers say.
+    Input<bool> dead;
+
     /// Pulses just after `run` has fallen.
     PulseOut<> stopped;
 

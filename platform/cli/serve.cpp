@@ -21,10 +21,8 @@ Outcome serve_command(const Options& options) {
     const PlatformConfig& config = options.configuration.platform;
     const Firmware firmware = chosen_firmware(options);
     Session session(options, config, firmware);
-    return session.run([&] {
-        session.host().boot(firmware);
-        serve(session.host(), config.deadlock_after, STDIN_FILENO);
-    });
+    return session.run(
+        [&] { serve(session.host(), firmware, config.deadlock_after, STDIN_FILENO); });
 }
 
 }  // namespace maia

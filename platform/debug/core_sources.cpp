@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "platform/config/input_error.hpp"
 
 namespace maia {
@@ -22,6 +24,12 @@ std::optional<Address> CoreSources::symbol(Unit core, std::string_view name) {
         }
     }
     return std::nullopt;
+}
+
+bool CoreSources::is_code(Unit core, Address address) {
+    return std::ranges::any_of(maps_of(core), [address](const SourceMap* map) {
+        return !map->elf().symbol_around(address).empty();
+    });
 }
 
 std::vector<SourceMap*> CoreSources::maps_of(Unit core) {

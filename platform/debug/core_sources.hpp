@@ -25,6 +25,9 @@ public:
 
     std::optional<Address> symbol(Unit core, std::string_view name);
 
+    /// Whether the address lies in a function, or after a label, of one of the core's programs.
+    bool is_code(Unit core, Address address);
+
 private:
     std::vector<SourceMap*> maps_of(Unit core);
 

@@ -26,6 +26,10 @@ public:
                   plan.after, std::move(action)) {
         for (Core* core : blocks.cores(plan.cores)) {
             if (const auto address = sources.symbol(core->unit(), plan.symbol.text)) {
+                if (!sources.is_code(core->unit(), *address)) {
+                    plan.symbol.place.fail(fmt::format("{} is not code, so no core can reach it",
+                                                       quote(plan.symbol.text)));
+                }
                 breakpoints_[core->unit()] = {core, *address};
             }
         }

@@ -29,20 +29,26 @@ void BuiltinHost::boot(const Firmware& firmware) {
     for (unsigned port = 0; port < root_->port_count(); ++port) {
         devices_.push_back(std::make_unique<PciDevice>(*root_, port, next_bar));
         report_readers_.push_back(std::make_unique<ReportReader>(*devices_.back()));
-        supervisors_.push_back(std::make_unique<Supervisor>(*devices_.back(), firmware, *sources_));
+        supervisors_.push_back(
+            std::make_unique<Supervisor>(*devices_.back(), firmware, *sources_, boot_timeout_));
     }
     if (!wait_until([this] { return std::ranges::all_of(supervisors_, &Supervisor::is_ready); },
                     deadline)) {
         give_up();
     }
     for (unsigned port = 0; port < root_->port_count(); ++port) {
-        drivers_.push_back(
-            std::make_unique<Driver>(*devices_[port], supervisors_[port]->read_info()));
+        drivers_.push_back(std::make_unique<Driver>(*devices_[port], *supervisors_[port]));
     }
 }
 
 bool BuiltinHost::wait_until(const std::function<bool()>& done, Time deadline) {
     return root_->wait_until(done, deadline);
+}
+
+void BuiltinHost::collect_reports() {
+    for (const auto& reader : report_readers_) {
+        reader->collect();
+    }
 }
 
 void BuiltinHost::collect_last_reports() {

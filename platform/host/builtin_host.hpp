@@ -42,7 +42,9 @@ public:
     /// `done` is asked at the start and after each interrupt.
     bool wait_until(const std::function<bool()>& done, Time deadline = kNever);
 
-    /// Reads the reports that are still in the XPUs' logs. It works however the run has ended.
+    /// Both read what is in the XPUs' logs of reports, without waiting for an interrupt. The second
+    /// is for when the run has ended, in whatever way.
+    void collect_reports();
     void collect_last_reports();
 
 private:

@@ -15,10 +15,29 @@ CommandRings::CommandRings(PciDevice& device, unsigned queues)
       entries_(std::bit_ceil(queues * MAIA_QUEUE_DEPTH)),
       commands_(memory_.reserve(entries_ * sizeof(maia_command))),
       completions_(memory_.reserve(entries_ * sizeof(maia_completion))) {
-    device.write64(MAIA_HOST_INTERFACE__COMMAND_RING, bus_address(commands_));
-    device.write64(MAIA_HOST_INTERFACE__COMPLETION_RING, bus_address(completions_));
-    device.write(MAIA_HOST_INTERFACE__RING_ENTRIES, entries_);
     device.on_interrupt(MAIA_VECTOR_COMPLETION, [this] { collect(); });
+    open();
+}
+
+void CommandRings::open() {
+    device_.write64(MAIA_HOST_INTERFACE__COMMAND_RING, bus_address(commands_));
+    device_.write64(MAIA_HOST_INTERFACE__COMPLETION_RING, bus_address(completions_));
+    device_.write(MAIA_HOST_INTERFACE__RING_ENTRIES, entries_);
+}
+
+void CommandRings::abandon() {
+    // These may have been written after the reset, before the host knew of it.
+    device_.write(MAIA_HOST_INTERFACE__COMMAND_TAIL, command_tail_ = 0);
+    device_.write(MAIA_HOST_INTERFACE__COMPLETION_HEAD, completion_head_ = 0);
+    const maia_completion lost{.status = MAIA_COMPLETION_XPU_RESET};
+    for (const auto& [id, pending] : std::exchange(outstanding_, {})) {
+        pending.on_completion(lost);
+    }
+    for (const auto& [queue, lane] : std::exchange(lanes_, {})) {
+        for (const Pending& pending : lane.held) {
+            pending.on_completion(lost);
+        }
+    }
 }
 
 void CommandRings::send(const maia_command& command, Handler on_completion) {
@@ -50,7 +69,9 @@ void CommandRings::release(Lane& lane) {
 
 void CommandRings::collect() {
     const uint32_t tail = device_.read(MAIA_HOST_INTERFACE__COMPLETION_TAIL);
-    if (tail == completion_head_) {
+    // A reset takes the tail back to 0, and the status interrupt will see to the rest.
+    if (tail == completion_head_ ||
+        (tail - completion_head_ > outstanding_.size() && device_.was_reset())) {
         return;
     }
     for (; completion_head_ != tail; ++completion_head_) {

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
-#include <unordered_map>
+#include <map>
 
 #include "platform/host/pci_device.hpp"
 
@@ -26,6 +26,11 @@ public:
 
     /// Sets the command's `id`. `on_completion` runs in the interrupt's handler.
     void send(const maia_command& command, Handler on_completion);
+
+    /// After a reset of the XPU: completes every command with XPU_RESET. Once the XPU is ready
+    /// again, `open` must come before the next `send`.
+    void abandon();
+    void open();
 
 private:
     struct Pending {
@@ -51,8 +56,8 @@ private:
     uint32_t completion_head_ = 0;
     uint32_t next_id_ = 0;
 
-    std::unordered_map<Handle, Lane> lanes_;             ///< COPY and FILL use that of handle 0.
-    std::unordered_map<uint32_t, Pending> outstanding_;  ///< By id.
+    std::map<Handle, Lane> lanes_;             ///< COPY and FILL use that of handle 0.
+    std::map<uint32_t, Pending> outstanding_;  ///< By id.
 };
 
 }  // namespace maia

@@ -9,6 +9,7 @@
 
 #include "platform/host/bytes.hpp"
 #include "platform/host/command_rings.hpp"
+#include "platform/host/supervisor.hpp"
 
 namespace maia {
 
@@ -36,6 +37,11 @@ std::string memory_name(Address memory) {
 }  // namespace
 
 std::string describe_failure(const maia_completion& completion) {
+    if (completion.status == MAIA_COMPLETION_TILE_DEAD ||
+        completion.status == MAIA_COMPLETION_XPU_RESET) {
+        return fmt::format("the work for {} was lost: {}", queue_name(completion.queue),
+                           maia_completion_status_text(completion.status));
+    }
     if (completion.status != MAIA_COMPLETION_HALTED) {
         return fmt::format("firmware refused the work for {}: {}", queue_name(completion.queue),
                            maia_completion_status_text(completion.status));
@@ -49,17 +55,26 @@ std::string describe_update_failure(const maia_completion& completion) {
     const char* cause = maia_boot_error_text(completion.image_error);
     if (completion.status == MAIA_COMPLETION_QUEUE_FULL) {
         cause = "another update is under way";
+    } else if (completion.status == MAIA_COMPLETION_XPU_RESET) {
+        cause = maia_completion_status_text(completion.status);
     } else if (completion.status != MAIA_COMPLETION_NOT_UPDATED) {
         cause = "the running firmware does not take the command";
     }
     return fmt::format("the firmware was not updated: {}", cause);
 }
 
-Driver::Driver(PciDevice& device, DeviceInfo info)
+std::string describe_harvested(Unit tile) {
+    return unit_name(tile) + " is dead, and firmware has harvested it";
+}
+
+Driver::Driver(PciDevice& device, Supervisor& supervisor)
     : device_(device),
+      supervisor_(supervisor),
       host_memory_(device.root().memory()),
-      info_(std::move(info)),
+      info_(supervisor.read_info()),
       bounce_buffer_(host_memory_.reserve(kBounceBufferSize)) {
+    supervisor.on_reset = [this] { on_reset(); };
+    supervisor.on_news = [this] { supervisor_.refresh(info_); };
     const auto add_memory = [this](Address base, uint64_t size) {
         allocators_[base] = std::make_unique<Allocator>(base, size, kAllocationUnit);
     };
@@ -86,6 +101,20 @@ Driver::Driver(PciDevice& device, DeviceInfo info)
 
 Driver::~Driver() = default;
 
+bool Driver::is_harvested(Unit unit) const {
+    const unsigned cluster = maia_unit_cluster(unit);
+    const unsigned tile = maia_unit_tile(unit);
+    return cluster < info_.clusters && tile < info_.tiles_per_cluster &&
+           unit == maia_tile_unit(info_.xpu, cluster, tile) &&
+           (info_.good_tiles[cluster] >> tile & 1) == 0;
+}
+
+void Driver::check_not_harvested(Unit unit) const {
+    if (is_harvested(unit)) {
+        throw DriverError(Kind::kInvalid, describe_harvested(unit));
+    }
+}
+
 Address Driver::allocate(Address memory, uint64_t size) {
     if (memory != MAIA_HOST_BASE) {
         // Engines other than the one that scrubs may use the allocation at once.
@@ -106,6 +135,7 @@ void Driver::free(Address address) {
 }
 
 void Driver::check_allocated(Address address, uint64_t size) {
+    check_not_harvested(maia_unit_at(address));
     const Allocator* allocator = allocator_of(address);
     if (allocator == nullptr || !allocator->holds(address, size)) {
         throw DriverError(
@@ -137,6 +167,7 @@ void Driver::read(Address address, std::span<uint8_t> data) {
 }
 
 Job Driver::prepare(Handle queue, std::span<const maia_descriptor> list) {
+    check_not_harvested(maia_handle_unit(queue));
     if (!queues_.contains(queue)) {
         throw DriverError(Kind::kInvalid,
                           fmt::format("there is no queue {} to submit to", queue_name(queue)));
@@ -145,7 +176,8 @@ Job Driver::prepare(Handle queue, std::span<const maia_descriptor> list) {
         throw DriverError(Kind::kInvalid, "a list holds fewer than 2^32 descriptors");
     }
     rings();
-    JobState state{.queue = queue, .count = static_cast<uint32_t>(list.size())};
+    JobState state{
+        .queue = queue, .count = static_cast<uint32_t>(list.size()), .resets = info_.resets};
     if (!list.empty()) {
         const Unit unit = maia_handle_unit(queue);
         const bool is_device = maia_unit_level(unit) == MAIA_LEVEL_DEVICE;
@@ -178,20 +210,25 @@ Job Driver::start_update(std::span<const uint8_t> image) {
     lists_.insert(copy);
     upload(copy, image);
     const Job job{++jobs_prepared_};
-    send(jobs_[job] = {.list = copy},
+    send(jobs_[job] = {.list = copy, .resets = info_.resets},
          {.opcode = MAIA_COMMAND_UPDATE, .update = {.image = copy, .bytes = image.size()}});
     return job;
 }
 
 void Driver::send(JobState& state, const maia_command& command) {
     state.started = true;
-    rings().send(command, [this, &state](const maia_completion& completion) {
+    const auto complete = [this, &state](const maia_completion& completion) {
         state.completion = completion;
         state.completion->queue = state.queue;
         if (state.list != 0) {
             spent_lists_.push_back(state.list);
         }
-    });
+    };
+    if (state.resets == info_.resets) {
+        rings().send(command, complete);
+    } else {
+        complete({.status = MAIA_COMPLETION_XPU_RESET});
+    }
 }
 
 Job Driver::submit_lane(const maia_collective& collective, unsigned lane) {
@@ -202,7 +239,7 @@ Job Driver::submit_lane(const maia_collective& collective, unsigned lane) {
     upload(arguments, bytes_of(collective));
     const Handle queue = maia_lane_queue(info_.xpu, lane);
     const Job job{++jobs_prepared_};
-    send(jobs_[job] = {.queue = queue, .list = arguments},
+    send(jobs_[job] = {.queue = queue, .list = arguments, .resets = info_.resets},
          {.opcode = MAIA_COMMAND_COLLECTIVE, .collective = {arguments, lane, queue}});
     return job;
 }
@@ -222,7 +259,18 @@ std::optional<maia_completion> Driver::wait(Job job, Time deadline) {
     return jobs_.extract(job).mapped().completion;
 }
 
+void Driver::on_reset() {
+    ++info_.resets;
+    if (rings_) {
+        rings_->abandon();
+        rings_closed_ = true;
+    }
+}
+
 CommandRings& Driver::rings() {
+    if (!supervisor_.is_ready()) {
+        supervisor_.await_reboot();
+    }
     if (info_.protocol_version != MAIA_PROTOCOL_VERSION) {
         throw DriverError(
             Kind::kUnsupported,
@@ -234,6 +282,12 @@ CommandRings& Driver::rings() {
     }
     if (!rings_) {
         rings_ = std::make_unique<CommandRings>(device_, queues_.size() + 1);
+    }
+    if (std::exchange(rings_closed_, false)) {
+        rings_->open();
+        for (const maia_command& command : std::exchange(lost_scrubs_, {})) {
+            transfer(command);
+        }
     }
     return *rings_;
 }
@@ -248,6 +302,7 @@ Allocator* Driver::allocator_of(Address address) {
 
 Address Driver::allocate_from(Address memory, uint64_t size) {
     if (memory != MAIA_HOST_BASE) {
+        check_not_harvested(maia_unit_at(memory));
         if (!allocators_.contains(memory)) {
             throw DriverError(Kind::kInvalid,
                               fmt::format("no memory to allocate from starts at {:#x}", memory));
@@ -294,6 +349,9 @@ void Driver::scrub(Address address, uint64_t size) {
         host_memory_.zero(address, size);
         return;
     }
+    if (is_harvested(maia_unit_at(address))) {
+        return;
+    }
     for (uint64_t done = 0; done < size; done += MAIA_MAX_TRANSFER_BYTES) {
         const uint64_t bytes = std::min<uint64_t>(MAIA_MAX_TRANSFER_BYTES, size - done);
         transfer({.opcode = MAIA_COMMAND_FILL, .fill = {0, address + done, bytes}});
@@ -301,8 +359,11 @@ void Driver::scrub(Address address, uint64_t size) {
 }
 
 void Driver::transfer(const maia_command& command) {
-    rings().send(command, [this](const maia_completion& completion) {
+    rings().send(command, [this, command](const maia_completion& completion) {
         --transfers_outstanding_;
+        if (completion.status == MAIA_COMPLETION_XPU_RESET && command.opcode == MAIA_COMMAND_FILL) {
+            lost_scrubs_.push_back(command);
+        }
         if (completion.status != MAIA_COMPLETION_DONE && !failed_transfer_) {
             failed_transfer_ = completion;
             failed_transfer_->queue = maia_dma_queue(maia_io_unit(info_.xpu, 0));
@@ -312,6 +373,9 @@ void Driver::transfer(const maia_command& command) {
 }
 
 void Driver::await_transfers() {
+    if (!lost_scrubs_.empty()) {
+        rings();
+    }
     const auto done = [this] { return transfers_outstanding_ == 0; };
     std::optional<uint32_t> heartbeat;
     for (unsigned looks = 1; !device_.root().wait_until(done, now() + kLivenessPeriod); ++looks) {

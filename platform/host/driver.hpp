@@ -2,6 +2,9 @@
 //
 // Call it from outside the kernel. Time moves only in the calls that say they wait, and those throw
 // RunEnded when the run ends or firmware reports that it has stopped.
+//
+// A reset of the XPU fails every job and copy that has not completed. Allocations outlast it, but
+// their contents do not. The next call that needs the firmware waits for the new boot.
 #pragma once
 
 #include <maia/collective.h>
@@ -27,6 +30,7 @@ class Allocator;
 class CommandRings;
 class HostMemory;
 class PciDevice;
+class Supervisor;
 
 /// What the XPU's registers say once it is ready.
 struct DeviceInfo {
@@ -43,6 +47,7 @@ struct DeviceInfo {
     uint64_t hbm_region_size = 0;
     std::vector<uint32_t> good_tiles;  ///< For each cluster, a bit a tile.
     Time ready_at{};                   ///< When the host heard of it.
+    uint64_t resets = 0;               ///< Since then.
 };
 
 /// A request that the driver or the firmware has refused. The driver is still usable.
@@ -68,18 +73,25 @@ std::string describe_failure(const maia_completion& completion);
 /// The same for an update's: "the firmware was not updated: the image is not signed, ...".
 std::string describe_update_failure(const maia_completion& completion);
 
+/// "xpu0.cluster1.tile3 is dead, and firmware has harvested it".
+std::string describe_harvested(Unit tile);
+
 /// Each allocation starts at a multiple of this, and takes a multiple of it.
 constexpr uint64_t kAllocationUnit = 256;
 
 class Driver {
 public:
-    Driver(PciDevice& device, DeviceInfo info);
+    /// The XPU must be ready.
+    Driver(PciDevice& device, Supervisor& supervisor);
     ~Driver();
 
     Driver(const Driver&) = delete;
     Driver& operator=(const Driver&) = delete;
 
     const DeviceInfo& info() const { return info_; }
+
+    /// Whether the unit is a tile of this XPU that is fused out or has died.
+    bool is_harvested(Unit unit) const;
 
     /// Returns the global address of `size` bytes of zeros. `memory` is the first address of one of
     /// this XPU's HBM regions or tile, cluster or I/O SRAMs, or MAIA_HOST_BASE. All of each is
@@ -125,11 +137,14 @@ private:
         Handle queue = 0;
         Address list = 0;
         uint32_t count = 0;
+        uint64_t resets = 0;  ///< Before its list was written.
         bool started = false;
         std::optional<maia_completion> completion;
     };
 
     CommandRings& rings();
+    void on_reset();
+    void check_not_harvested(Unit unit) const;
     Allocator* allocator_of(Address address);
     Address allocate_from(Address memory, uint64_t size);
     const JobState& state_of(Job job) const;
@@ -142,6 +157,7 @@ private:
     void reclaim_lists();
 
     PciDevice& device_;
+    Supervisor& supervisor_;
     HostMemory& host_memory_;
     DeviceInfo info_;
     std::unique_ptr<CommandRings> rings_;
@@ -156,6 +172,9 @@ private:
 
     uint64_t transfers_outstanding_ = 0;
     std::optional<maia_completion> failed_transfer_;
+
+    bool rings_closed_ = false;
+    std::vector<maia_command> lost_scrubs_;
 };
 
 }  // namespace maia

@@ -57,6 +57,15 @@ uint64_t PciDevice::peek64(Address address) {
     return lower | uint64_t{peek(address + kUpperHalf)} << 32;
 }
 
+bool PciDevice::was_reset() {
+    return read(MAIA_HOST_INTERFACE__RESET_COUNT) != resets_noted_;
+}
+
+void PciDevice::note_reset() {
+    resets_noted_ = read(MAIA_HOST_INTERFACE__RESET_COUNT);
+    shown_.reset();
+}
+
 void PciDevice::on_interrupt(maia_vector vector, std::function<void()> handler) {
     handlers_.at(vector) = std::move(handler);
 }

@@ -36,6 +36,10 @@ public:
     uint32_t peek(Address address);
     uint64_t peek64(Address address);
 
+    /// Whether the XPU has been reset since the last `note_reset`.
+    bool was_reset();
+    void note_reset();
+
     /// Replaces the vector's handler. See RootComplex::add_interrupt.
     void on_interrupt(maia_vector vector, std::function<void()> handler);
 
@@ -51,6 +55,7 @@ private:
     Address windows_;
     std::optional<Address> shown_;  ///< By the first window.
     unsigned xpu_ = 0;
+    uint32_t resets_noted_ = 0;
     std::array<std::function<void()>, MAIA_VECTOR_REPORT + 1> handlers_;
 };
 

@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <deque>
 
 #include "firmware/host/simulator_wire.h"
 #include "platform/host/bytes.hpp"
+#include "platform/host/reports.hpp"
 #include "platform/host/stall_watch.hpp"
 
 namespace maia {
@@ -47,7 +49,8 @@ public:
     Server(BuiltinHost& host, Time deadlock_after, int socket)
         : host_(host), watch_(deadlock_after), socket_(socket) {}
 
-    [[noreturn]] void run() {
+    [[noreturn]] void run(const Firmware& firmware) {
+        host_.boot(firmware);
         send({.value = host_.device_count()});
         while (true) {
             maia_wire_request request{};
@@ -90,6 +93,7 @@ private:
             case MAIA_WIRE_LANE: return submit_lane(subject, amount);
             case MAIA_WIRE_WAIT: return wait(subject, amount);
             case MAIA_WIRE_UPDATE: return update(subject, amount);
+            case MAIA_WIRE_REPORTS: return hand_over_reports(amount);
             default: throw HungUp{};
         }
     }
@@ -118,6 +122,7 @@ private:
             .cluster_sram_size = known.cluster_sram_size,
             .io_sram_size = known.io_sram_size,
             .hbm_region_size = known.hbm_region_size,
+            .resets = known.resets,
         };
         std::ranges::copy(known.good_tiles, info.good_tiles);
         send(Reply{});
@@ -237,6 +242,16 @@ private:
                 .fault = {completion->queue_error, completion->tag, completion->address}};
     }
 
+    Reply hand_over_reports(uint64_t most) {
+        host_.collect_reports();
+        const uint64_t count = std::min<uint64_t>(most, reports_.size());
+        send({.value = count});
+        for (uint64_t done = 0; done < count; ++done, reports_.pop_front()) {
+            send(bytes_of(reports_.front()));
+        }
+        return {.value = std::exchange(reports_dropped_, 0)};
+    }
+
     void send(const Reply& reply) const {
         const auto text =
             std::span(reply.text).first(std::min<size_t>(reply.text.size(), MAIA_WIRE_MAX_TEXT));
@@ -271,13 +286,21 @@ private:
     std::map<maia_job_t, Submitted> jobs_;
     maia_job_t jobs_submitted_ = 0;
     std::optional<RunEnded> ending_;
+
+    std::deque<maia_timed_report> reports_;
+    uint64_t reports_dropped_ = 0;
+    Listener<ReportRead> reads_{[this](const ReportRead& event) {
+        const auto& [time, fault, remedy, unit, detail] = event.report;
+        reports_.push_back({static_cast<uint64_t>(time / 1ns), {fault, remedy, unit, detail}});
+    }};
+    Listener<ReportsDropped> drops_{[this](const auto& event) { reports_dropped_ += event.count; }};
 };
 
 }  // namespace
 
-void serve(BuiltinHost& host, Time deadlock_after, int socket) {
+void serve(BuiltinHost& host, const Firmware& firmware, Time deadlock_after, int socket) {
     try {
-        Server(host, deadlock_after, socket).run();
+        Server(host, deadlock_after, socket).run(firmware);
     } catch (const HungUp&) {
         return;
     }

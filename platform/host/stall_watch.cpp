@@ -8,7 +8,7 @@ namespace maia {
 
 namespace {
 
-/// An engine that is active yet moves no data is slow, or its packets go unanswered.
+/// An engine that is active yet moves no data is slow or hung, or its packets go unanswered.
 constexpr Time kPatienceWhileActive = 10s;
 
 }  // namespace
@@ -42,6 +42,7 @@ void StallWatch::on_progress(const QueueProgress& event) {
     const Handle queue = event.queue.handle;
     if (event.step == QueueProgress::Step::kBlocked) {
         blocked_[queue] = event.descriptor;
+        active_.erase(queue);
         return;
     }
     last_change_ = event.time;

@@ -39,6 +39,7 @@ private:
 
     Listener<QueueProgress> progress_{[this](const auto& event) { on_progress(event); }};
     Listener<QueueHalted> halts_{[this](const auto& event) { active_.erase(event.queue.handle); }};
+    Listener<QueueHung> hangs_{[this](const auto& event) { active_.insert(event.queue.handle); }};
     Listener<BytesMoved> bytes_{[this](const auto& event) { last_change_ = event.time; }};
     Listener<SemaphoreChanged> semaphores_{[this](const auto& event) {
         last_change_ = event.time;

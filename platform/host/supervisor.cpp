@@ -10,11 +10,19 @@
 
 namespace maia {
 
-Supervisor::Supervisor(PciDevice& device, const Firmware& firmware, CoreSources& sources)
+namespace {
+
+constexpr unsigned kMostReboots = 4;
+
+}  // namespace
+
+Supervisor::Supervisor(PciDevice& device, const Firmware& firmware, CoreSources& sources,
+                       Time boot_timeout)
     : device_(device),
       sources_(sources),
       image_size_(firmware.image(device.xpu()).size()),
-      image_(device.root().memory().reserve(image_size_)) {
+      image_(device.root().memory().reserve(image_size_)),
+      boot_timeout_(boot_timeout) {
     device.root().memory().write(image_, firmware.image(device.xpu()));
     device.on_interrupt(MAIA_VECTOR_STATUS, [this] { on_status(); });
     // The ROM may have asked for its image before its interrupts were enabled.
@@ -28,18 +36,44 @@ void Supervisor::on_status() {
         device_.write64(MAIA_HOST_INTERFACE__IMAGE_ADDRESS, bus_address(image_));
         device_.write(MAIA_HOST_INTERFACE__IMAGE_SIZE, image_size_);
         offered_ = true;
-    } else if (stage == MAIA_BOOT_STAGE_READY && !ready_at_) {
-        ready_at_ = now();
+    } else if (stage == MAIA_BOOT_STAGE_READY) {
+        ready_at_ = ready_at_.value_or(now());
+        resets_since_ready_ = 0;
+        on_news();
     }
 }
 
-/// This host never resets an XPU, nor boots one twice: the same firmware would do the same again.
-void Supervisor::check_health() {
+void Supervisor::await_reboot() {
+    if (!device_.root().wait_until([this] { return is_ready(); },
+                                   saturating_add(reset_at_, boot_timeout_))) {
+        const uint32_t stage = device_.read(MAIA_HOST_INTERFACE__BOOT_STAGE);
+        fail(fmt::format("boot failed: still {} {} after its reset (host.boot_timeout)",
+                         maia_boot_stage_text(stage), format_time(boot_timeout_)));
+    }
+}
+
+/// Firmware that has run into its watchdog is not booted again: it would do the same again.
+void Supervisor::accept_reset() {
+    device_.note_reset();
     const uint32_t cause = device_.read(MAIA_HOST_INTERFACE__RESET_CAUSE);
-    if (cause != MAIA_RESET_CAUSE_POWER_ON) {
+    if (cause != MAIA_RESET_CAUSE_REQUEST) {
         fail(fmt::format("{}: the XPU was reset by {}",
                          ready_at_ ? "firmware stopped" : "boot failed",
                          maia_reset_cause_text(cause)));
+    }
+    if (++resets_since_ready_ > kMostReboots) {
+        fail(fmt::format("boot failed: the XPU has been reset {} times without becoming ready",
+                         resets_since_ready_));
+    }
+    reset_at_ = now();
+    offered_ = false;
+    ready_at_.reset();
+    on_reset();
+}
+
+void Supervisor::check_health() {
+    if (device_.was_reset()) {
+        accept_reset();
     }
     const uint32_t error = device_.read(MAIA_HOST_INTERFACE__BOOT_ERROR);
     if (error == MAIA_BOOT_ERROR_NONE) {
@@ -104,9 +138,6 @@ DeviceInfo Supervisor::read_info() {
         .tiles_per_cluster =
             MAIA_FIELD_GET(MAIA_DEVICE_CONTROL__GEOMETRY__TILES_PER_CLUSTER, geometry),
         .hbm_regions = MAIA_FIELD_GET(MAIA_DEVICE_CONTROL__GEOMETRY__HBM_REGIONS, geometry),
-        .cores_online = device_.read(MAIA_HOST_INTERFACE__CORES_ONLINE),
-        .protocol_version = device_.read(MAIA_HOST_INTERFACE__PROTOCOL_VERSION),
-        .boot_source = device_.read(MAIA_HOST_INTERFACE__BOOT_SOURCE),
         .tile_sram_size = device_.peek(control + MAIA_DEVICE_CONTROL__TILE_SRAM_SIZE),
         .cluster_sram_size = device_.peek(control + MAIA_DEVICE_CONTROL__CLUSTER_SRAM_SIZE),
         .io_sram_size = device_.peek(control + MAIA_DEVICE_CONTROL__IO_SRAM_SIZE),
@@ -116,7 +147,17 @@ DeviceInfo Supervisor::read_info() {
     for (unsigned cluster = 0; cluster < info.clusters; ++cluster) {
         info.good_tiles.push_back(device_.peek(control + MAIA_DEVICE_CONTROL__TILE_FUSES(cluster)));
     }
+    refresh(info);
     return info;
+}
+
+void Supervisor::refresh(DeviceInfo& info) {
+    info.cores_online = device_.read(MAIA_HOST_INTERFACE__CORES_ONLINE);
+    info.protocol_version = device_.read(MAIA_HOST_INTERFACE__PROTOCOL_VERSION);
+    info.boot_source = device_.read(MAIA_HOST_INTERFACE__BOOT_SOURCE);
+    for (unsigned cluster = 0; cluster < info.clusters; ++cluster) {
+        info.good_tiles[cluster] &= ~device_.read(MAIA_HOST_INTERFACE__HARVESTED(cluster));
+    }
 }
 
 }  // namespace maia

@@ -1,7 +1,8 @@
-// Sees one XPU through its boot, and afterwards watches for its firmware stopping.
+// Sees one XPU through its boot, and afterwards watches for its firmware stopping or resetting it.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -12,17 +13,26 @@
 
 namespace maia {
 
-/// It acts on the status interrupt. An error, or a reset, makes the wait in which that interrupt
-/// arrives throw RunEnded.
+/// It acts on the status interrupt. An error, or the watchdog's reset, makes the wait in which that
+/// interrupt arrives throw RunEnded. An XPU that was reset on request is booted again.
 class Supervisor {
 public:
     /// Offers the XPU's image as soon as the ROM asks. `sources` names the places in crash logs.
-    Supervisor(PciDevice& device, const Firmware& firmware, CoreSources& sources);
+    Supervisor(PciDevice& device, const Firmware& firmware, CoreSources& sources,
+               Time boot_timeout);
 
     Supervisor(const Supervisor&) = delete;
     Supervisor& operator=(const Supervisor&) = delete;
 
     bool is_ready() const { return ready_at_.has_value(); }
+
+    /// Waits for the boot after a reset. Throws RunEnded if that takes too long.
+    void await_reboot();
+
+    /// They run in the interrupt's handler: the first when a reset is noticed, and the second when
+    /// the XPU has become ready or, being so, has harvested a tile.
+    std::function<void()> on_reset = [] {};
+    std::function<void()> on_news = [] {};
 
     /// For when the boot takes too long: "xpu1: starting the HBM". It throws as the interrupt
     /// would.
@@ -31,9 +41,13 @@ public:
     /// Once it is ready.
     DeviceInfo read_info();
 
+    /// Reads again what firmware can change.
+    void refresh(DeviceInfo& info);
+
 private:
     void on_status();
     void check_health();
+    void accept_reset();
     [[noreturn]] void fail(const std::string& cause) const;
     std::string describe_culprit(unsigned error, Unit unit);
     std::string describe_crash(Unit core);
@@ -42,6 +56,9 @@ private:
     CoreSources& sources_;
     uint32_t image_size_;
     Address image_;
+    Time boot_timeout_;
+    Time reset_at_{};
+    unsigned resets_since_ready_ = 0;
     bool offered_ = false;
     std::optional<Time> ready_at_;
 };

@@ -5,5 +5,5 @@ maia_library(maia_program_reader
     LINK maia_config maia_protocols maia_transfer)
 
 maia_library(maia_program SYSTEMC
-    SOURCES execution.cpp monitor.cpp runner.cpp
+    SOURCES execution.cpp health.cpp monitor.cpp runner.cpp
     LINK maia_host maia_program_reader maia_sync)

@@ -28,6 +28,9 @@ bool ProgramMonitor::is_active() const {
 }
 
 void ProgramMonitor::on_progress(const QueueProgress& event) {
+    if (event.step == QueueProgress::Step::kFlushed) {
+        on_stop(event.queue);
+    }
     const auto found = queue_index_.find(event.queue.handle);
     const maia_descriptor& descriptor = event.descriptor;
     if (found == queue_index_.end()) {
@@ -59,8 +62,8 @@ void ProgramMonitor::on_progress(const QueueProgress& event) {
     }
 }
 
-void ProgramMonitor::on_halt(const QueueHalted& event) {
-    if (const auto found = queue_index_.find(event.queue.handle); found != queue_index_.end()) {
+void ProgramMonitor::on_stop(const Initiator& queue) {
+    if (const auto found = queue_index_.find(queue.handle); found != queue_index_.end()) {
         state_.queues[found->second].is_active = false;
     }
 }

@@ -26,7 +26,7 @@ public:
 
 private:
     void on_progress(const QueueProgress& event);
-    void on_halt(const QueueHalted& event);
+    void on_stop(const Initiator& queue);
     void on_semaphore(const SemaphoreChanged& event);
 
     const Program& program_;
@@ -38,7 +38,8 @@ private:
     bool has_started_ = false;
 
     Listener<QueueProgress> progress_{[this](const auto& event) { on_progress(event); }};
-    Listener<QueueHalted> halts_{[this](const auto& event) { on_halt(event); }};
+    Listener<QueueHalted> halts_{[this](const auto& event) { on_stop(event.queue); }};
+    Listener<QueueHung> hangs_{[this](const auto& event) { on_stop(event.queue); }};
     Listener<SemaphoreChanged> semaphores_{[this](const auto& event) { on_semaphore(event); }};
 };
 

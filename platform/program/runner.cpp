@@ -9,6 +9,7 @@
 #include "platform/host/builtin_host.hpp"
 #include "platform/program/elements.hpp"
 #include "platform/program/execution.hpp"
+#include "platform/program/health.hpp"
 #include "platform/program/program.hpp"
 
 namespace maia {
@@ -116,10 +117,12 @@ ProgramFiles ProgramRunner::files() const {
 }
 
 void ProgramRunner::run(BuiltinHost& host) {
+    check_tiles_are_alive(*program_, host);
     try {
         const std::vector<Address> addresses = load(host);
         execute(*program_, addresses, host, config_, report_);
         verify(addresses, host);
+        check_no_xpu_was_reset(host);
     } catch (const DriverError& error) {
         const bool is_full = error.kind == DriverError::Kind::kNoMemory;
         throw RunEnded(is_full ? Outcome::kBadInput : Outcome::kGuestFailure,

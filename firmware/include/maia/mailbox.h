@@ -21,7 +21,7 @@ enum maia_firmware_semaphore {
     MAIA_SEMAPHORE_DOORBELL = MAIA_USER_SEMAPHORES,
     /* In the device's: counts the CCPs and TCPs that have checked in. */
     MAIA_SEMAPHORE_CHECK_IN,
-    /* In the device's: a CCP or TCP has set its mailbox's `error`. */
+    /* In the device's: a CCP or TCP has set its mailbox's `error`, or cleared some of `tiles`. */
     MAIA_SEMAPHORE_ALARM,
     /* In the device's, the last eight: one for each lane of a collective and each other XPU. */
     MAIA_SEMAPHORE_COLLECTIVES = MAIA_USER_SEMAPHORES + 8,
@@ -40,7 +40,7 @@ struct maia_crash_log {
 struct maia_mailbox {
     /* The parent sets these, and zeroes the rest up to `crash`, before it starts the processor. */
     uint32_t version;
-    uint32_t tiles; /* for a CCP: the tiles to start, a bit each */
+    uint32_t tiles; /* for a CCP: the tiles to start, a bit each; it clears those it harvests */
 
     /* The processor sets these. */
     uint32_t checked_in;

@@ -61,6 +61,21 @@ TEST_F(Fabric, MemoryHonoursByteEnablesAndStreamingWidth) {
     EXPECT_EQ(read(kNear + kSize - 4), 0x02050000U);
 }
 
+TEST_F(Fabric, AWatcherThatComesLateSeesAccessesThatHadDmi) {
+    struct Counter final : AccessWatcher {
+        int accesses = 0;
+        void on_access(const Payload& /*payload*/, Time /*time*/) override { ++accesses; }
+    } counter;
+    write(kFar, 1);
+    far.add_watcher(counter);
+    write(kFar, 2);
+    reserve(Direction::kRead, 64);
+    EXPECT_EQ(read(kFar), 2U);
+    far.remove_watcher(counter);
+    read(kFar);
+    EXPECT_EQ(counter.accesses, 2);
+}
+
 TEST_F(Fabric, MemoryWorksAcrossItsPages) {
     write<uint64_t>(kNear + SparseStore::kPageSize - 3, 0x0807060504030201);
     EXPECT_EQ(read(kNear + SparseStore::kPageSize), 0x07060504U);

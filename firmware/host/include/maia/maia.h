@@ -12,6 +12,7 @@
 #include <maia/command.h>
 #include <maia/descriptor.h>
 #include <maia/regs/queue.h>
+#include <maia/report.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -55,14 +56,21 @@ struct maia_device_info {
     uint64_t io_sram_size;
     uint64_t hbm_region_size;
     uint32_t good_tiles[MAIA_MAX_CLUSTERS]; /* for each cluster, a bit a tile */
-    uint64_t reserved[17];
+    uint64_t resets; /* since the node was opened; each loses what the XPU's memories held */
+    uint64_t reserved[16];
 };
 
-/* Why a job failed. `error` is MAIA_QUEUE_ERROR_NONE if it never reached its queue. */
+/* Why a job failed. `error` is MAIA_QUEUE_ERROR_NONE unless its queue halted. */
 struct maia_job_fault {
     uint32_t error; /* an enum maia_queue_error */
     uint32_t tag;   /* of the descriptor at fault */
     uint64_t address;
+};
+
+/* A fault that firmware has met, and when, in nanoseconds since the device's power-on. */
+struct maia_timed_report {
+    uint64_t time_ns;
+    struct maia_report report;
 };
 
 /*
@@ -117,6 +125,15 @@ MAIA_API enum maia_status maia_wait(struct maia_node* node, maia_job_t job, uint
 MAIA_API enum maia_status maia_run_collective(struct maia_node* node,
                                               const struct maia_collective* collective,
                                               struct maia_job_fault* fault);
+
+/*
+ * Takes up to `capacity` of the reports that no earlier call has taken, those from the boot too.
+ * Each XPU's come in order. Unless it is null, `dropped` gets the number that have been lost to a
+ * full log since the last call.
+ */
+MAIA_API enum maia_status maia_read_reports(struct maia_node* node,
+                                            struct maia_timed_report* reports, size_t capacity,
+                                            size_t* count, uint64_t* dropped);
 
 /* A few words for a status. */
 MAIA_API const char* maia_status_text(enum maia_status status);

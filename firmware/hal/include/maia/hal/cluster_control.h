@@ -19,4 +19,27 @@ static inline uint32_t maia_cluster_enabled_tiles(maia_unit_t cluster) {
     return maia_read32(maia_cluster_registers(cluster) + MAIA_CLUSTER_CONTROL__TILES);
 }
 
+/* Those that are enabled, yet dead. */
+static inline uint32_t maia_cluster_silent_tiles(maia_unit_t cluster) {
+    return maia_read32(maia_cluster_registers(cluster) + MAIA_CLUSTER_CONTROL__SILENT);
+}
+
+/* Any access to a tile that does not is a bus error. */
+static inline bool maia_tile_answers(maia_unit_t tile) {
+    const maia_unit_t cluster = maia_unit_parent(tile);
+    const uint32_t live = maia_cluster_enabled_tiles(cluster) & ~maia_cluster_silent_tiles(cluster);
+    return live >> maia_unit_tile(tile) & 1;
+}
+
+/* Raises MAIA_IRQ_TILES while a tile is silent. */
+static inline void maia_cluster_enable_interrupt(maia_unit_t cluster) {
+    maia_write32(maia_cluster_registers(cluster) + MAIA_CLUSTER_CONTROL__INTR_ENABLE,
+                 MAIA_CLUSTER_CONTROL__INTR_STATE__SILENT_bm);
+}
+
+static inline void maia_cluster_acknowledge(maia_unit_t cluster) {
+    maia_write32(maia_cluster_registers(cluster) + MAIA_CLUSTER_CONTROL__INTR_STATE,
+                 MAIA_CLUSTER_CONTROL__INTR_STATE__SILENT_bm);
+}
+
 #endif

@@ -18,6 +18,13 @@ void maia_host_notify(enum maia_vector vector);
 void maia_host_set_stage(enum maia_boot_stage stage);
 void maia_host_heartbeat(void);
 
+/* `tiles` has a bit for each of the cluster's that is dead but not fused out. */
+void maia_host_set_harvested(unsigned cluster, uint32_t tiles);
+void maia_host_set_cores_online(unsigned cores_online);
+
+/* The reset comes a moment later. */
+void maia_host_reset_xpu(void);
+
 /* Both notify the host. `protocol_version` is 0 for firmware that serves no rings. */
 void maia_host_report_ready(unsigned cores_online, unsigned protocol_version);
 void maia_host_report_error(enum maia_boot_error error, maia_unit_t unit);

@@ -14,4 +14,7 @@ void maia_check_in(unsigned protocol_version);
 /* For a CCP or TCP that cannot go on. The DCP tells the host. */
 void maia_raise_alarm(enum maia_boot_error error, maia_unit_t unit);
 
+/* For a CCP that has harvested these tiles, a bit each. The DCP tells the host. */
+void maia_disown_tiles(uint32_t tiles);
+
 #endif

@@ -40,7 +40,16 @@ bool maia_queue_halted(const struct maia_queue* queue, struct maia_queue_fault* 
 /* Abandons all that is pending, and ends a halt. */
 void maia_queue_flush(struct maia_queue* queue);
 
-/* Raises the queue's interrupt on a halt, and when a descriptor that asks for it completes. */
+bool maia_queue_is_hung(const struct maia_queue* queue);
+
+/* Of the descriptor in hand, or else of the last one. */
+uint32_t maia_queue_tag(const struct maia_queue* queue);
+
+/* Resets a hung engine. An operation that was under way halts the queue; all else carries on. */
+void maia_queue_revive(const struct maia_queue* queue);
+
+/* Raises the queue's interrupt on a halt or a hang, and when a descriptor that asks for it
+ * completes. */
 void maia_queue_enable_interrupt(const struct maia_queue* queue);
 
 /* Clears the interrupt. Do so before looking at the queue, so as to miss nothing. */

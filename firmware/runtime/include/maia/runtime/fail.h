@@ -8,7 +8,10 @@
 /* Sleeps for ever. */
 _Noreturn void maia_halt(void);
 
-/* Tells the host, through the DCP if this is another processor, and halts. `unit` may be 0. */
+/*
+ * Tells the host, through the DCP if this is another processor, and halts. `unit` may be 0.
+ * For a hung engine, which a reset may cure, the DCP resets the XPU instead.
+ */
 _Noreturn void maia_fail(enum maia_boot_error error, maia_unit_t unit);
 
 /* For a trap handler: writes the crash log, prints it and fails. `x` holds the 32 registers. */

@@ -15,7 +15,10 @@ struct maia_image {
 /* For a DCP, which can read the table where it lies. */
 struct maia_image maia_boot_image(void);
 
-/* Runs one descriptor on an idle queue. Returns false, the queue flushed, if it halts or hangs. */
+/*
+ * Runs one descriptor on an idle queue, and runs it again if the engine hangs half way. Returns
+ * false, the queue flushed, if it halts or takes too long.
+ */
 bool maia_run_descriptor(struct maia_queue* dma, const struct maia_descriptor* descriptor);
 
 /*

@@ -8,6 +8,7 @@
 #ifndef MAIA_RUNTIME_SERVICE_H
 #define MAIA_RUNTIME_SERVICE_H
 
+#include <maia/mailbox.h>
 #include <maia/runtime/jobs.h>
 #include <maia/runtime/ring.h>
 
@@ -24,6 +25,10 @@ struct maia_child {
     maia_unit_t unit; /* 0 if there is none of this number */
     uint32_t outstanding;
     struct maia_channel channel;
+
+    /* For a tile: the ids of the outstanding commands, oldest first, to fail them if it dies. */
+    uint32_t ids[MAIA_MAILBOX_RING_ENTRIES];
+    bool is_dead;
 };
 
 struct maia_service {

@@ -1,0 +1,41 @@
+#include "platform/program/health.hpp"
+
+#include <fmt/format.h>
+
+#include "platform/host/builtin_host.hpp"
+#include "platform/program/program.hpp"
+
+namespace maia {
+
+void check_tiles_are_alive(const Program& program, BuiltinHost& host) {
+    const auto check = [&host](const Location& location, const Place& place) {
+        if (host.device(location.position[0].value_or(0)).is_harvested(location.unit)) {
+            throw RunEnded(Outcome::kGuestFailure,
+                           place.error(fmt::format("cannot use {}: {}", location.name,
+                                                   describe_harvested(location.unit))));
+        }
+    };
+    for (const Buffer& buffer : program.buffers) {
+        check(*buffer.memory, buffer.place);
+    }
+    for (const Queue& queue : program.queues) {
+        check(*queue.engine, queue.place);
+        for (const Step& step : queue.steps) {
+            // A queue can wait only on its own tile, which has been checked.
+            for (const SemaphoreUse& use : step.signals) {
+                check(*program.semaphores[use.semaphore].synchronizer, step.place);
+            }
+        }
+    }
+}
+
+void check_no_xpu_was_reset(BuiltinHost& host) {
+    for (unsigned xpu = 0; xpu < host.device_count(); ++xpu) {
+        if (host.device(xpu).info().resets != 0) {
+            throw RunEnded(Outcome::kGuestFailure,
+                           fmt::format("error: xpu{} was reset while the program ran", xpu));
+        }
+    }
+}
+
+}  // namespace maia
