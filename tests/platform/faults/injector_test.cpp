@@ -5,6 +5,7 @@
 
 #include <gmock/gmock.h>
 
+#include "models/common/probe.hpp"
 #include "platform/config/configuration.hpp"
 #include "platform/config/input_error.hpp"
 #include "platform/debug/core_sources.hpp"
