@@ -4,9 +4,14 @@
 #include <array>
 #include <cstring>
 
+#include "models/dma/streaming_copy.hpp"
+
 namespace maia {
 
 namespace {
+
+/// An operation of this many bytes would only churn the host's caches.
+constexpr uint64_t kStreamingBytes = 16 << 20;
 
 std::span<uint8_t> room_in(std::vector<uint8_t>& buffer, size_t bytes) {
     buffer.resize(std::max(buffer.size(), bytes));
@@ -106,7 +111,11 @@ bool Reshaper::copy_directly(const Transfer& transfer, const Stretch& stretch) {
         done += length;
     }
     for (const Piece& piece : std::span(pieces).first(count)) {
-        std::memmove(piece.to.data(), piece.from, piece.to.size());
+        if (transfer.elements * transfer.value_size >= kStreamingBytes) {
+            copy_streaming(piece.to.data(), piece.from, piece.to.size());
+        } else {
+            std::memmove(piece.to.data(), piece.from, piece.to.size());
+        }
     }
     return true;
 }

@@ -131,6 +131,11 @@ private:
         if (const YamlNode* save = fields.find("save"); save != nullptr && memories.starred.any()) {
             save->fail("a buffer with a '*' is many buffers, which cannot be saved to one file");
         }
+        for (const std::string_view key : {"load", "expect", "save"}) {
+            if (const YamlNode* file = fields.find(key)) {
+                file->text("a file's name");
+            }
+        }
         if (files_ == DataFiles::kOpen) {
             open_files(fields, instances, buffer);
         }

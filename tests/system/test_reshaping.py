@@ -187,3 +187,13 @@ def test_bad_step_is_refused_before_the_boot_with_its_line_and_cause(run, step, 
     message = run(f"{DECLARATIONS}  {queue}:\n    - {step}", "--timeout=1us", status=2).stderr
     assert message.startswith("p.yaml:9:")
     assert cause in message
+
+
+def test_copy_larger_than_the_hosts_caches_keeps_every_byte_at_odd_offsets(run, tmp_path):
+    data = np.random.default_rng(1).integers(1, 256, 17_000_003, np.uint8)
+    np.save(tmp_path / "a.npy", data)
+    run("""buffers:
+  a: {at: xpu0.hbm0, shape: [17000003], type: u8, load: a.npy}
+  b: {at: xpu0.hbm0, shape: [17000020], type: u8, save: b.npy}
+queues: {xpu0.dma: [fill: {to: b, value: 7}, copy: {from: "a[3:]", to: "b[13:-7]"}]}""")
+    assert np.array_equal(np.load(tmp_path / "b.npy"), np.pad(data[3:], (13, 7), constant_values=7))
