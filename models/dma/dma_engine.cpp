@@ -1,6 +1,7 @@
 #include "models/dma/dma_engine.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -48,7 +49,11 @@ CommandQueue::Progress DmaEngine::advance_operation() {
     if (element_count(descriptor()) == 0) {
         return Done{};
     }
-    const Transfer transfer(descriptor());
+    if (!transfer_ ||
+        std::memcmp(&transfer_->descriptor, &descriptor(), sizeof(maia_descriptor)) != 0) {
+        transfer_.emplace(descriptor());
+    }
+    const Transfer& transfer = *transfer_;
     const Progress landing = land_due_chunks(transfer);
     if (std::holds_alternative<Fault>(landing)) {
         return landing;

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <optional>
 
 #include "models/common/channel.hpp"
 #include "models/common/command_queue.hpp"
@@ -50,6 +51,7 @@ private:
     Frequency clock_;
     Channel datapath_;
     Reshaper reshaper_{bus};
+    std::optional<Transfer> transfer_;  ///< Follows from the descriptor, so it is not state.
 
     std::deque<Chunk> in_flight_;
     uint64_t issued_ = 0;  ///< In elements.
