@@ -35,8 +35,11 @@ def prepare(folder: Path) -> None:
     np.save(folder / "matrices.npy", matrices)
     np.save(folder / "matrices_transposed.npy", matrices.swapaxes(2, 3))
     # MXFP4 holds these exactly.
-    np.save(folder / "kv_tokens.npy", random.choice(np.float32([-6, -1, 0, 1.5, 4]), (3, 16, 128)))
-    np.save(folder / "kv_table.npy", np.uint32([700, 2, 41]))
+    np.save(
+        folder / "kv_tokens.npy",
+        random.choice(np.array([-6, -1, 0, 1.5, 4], np.float32), (3, 16, 128)),
+    )
+    np.save(folder / "kv_table.npy", np.array([700, 2, 41], np.uint32))
     prepare_collectives(folder, random)
 
 
