@@ -4,6 +4,7 @@
 
 #include "platform/cli/commands.hpp"
 #include "platform/config/files.hpp"
+#include "platform/config/standard_streams.hpp"
 #include "platform/host/bytes.hpp"
 #include "platform/host/firmware.hpp"
 #include "platform/secure/inspection.hpp"
@@ -32,9 +33,8 @@ void deliver(PackedImage& image, const Options& options) {
     }
     output.write(text_of(image.bytes()));
     output.commit();
-    // A pipe or a device may well be standard output.
-    fmt::print(std::filesystem::is_regular_file(output.target()) ? stdout : stderr, "Wrote {}\n{}",
-               path, inspect(image).text);
+    fmt::print(is_standard_stream(path) ? stderr : stdout, "Wrote {}\n{}", path,
+               inspect(image).text);
 }
 
 }  // namespace
@@ -47,6 +47,9 @@ Outcome pack_image_command(const Options& options) {
             Place("--firmware").fail("an image is packed from dcp, ccp and tcp programs alone");
         }
         refuse_to_overwrite(options.output.value(), choice.substr(equals + 1));
+    }
+    if (options.config_file) {
+        refuse_to_overwrite(options.output.value(), *options.config_file);
     }
     // An image suits any XPU, and names its cores as those of the first.
     PlatformConfig config = options.configuration.platform;

@@ -13,6 +13,10 @@ def test_pack_gives_the_stock_image_with_its_counter(maia_vp, tmp_path):
     assert (tmp_path / "my.img").read_bytes() == stock_image(7)
 
 
+def test_an_image_on_standard_output_has_nothing_mixed_in(maia_vp):
+    assert maia_vp("image", "pack", "--output=/dev/stdout").stdout_bytes == stock_image()
+
+
 def test_sign_gives_what_openssl_does_and_names_the_key_to_fuse(maia_vp, key, tmp_path):
     run = maia_vp("image", "sign", STOCK / "maia.img", "--key=key.pem", "--output=my.img")
     assert (tmp_path / "my.img").read_bytes() == key.signed(stock_image())
@@ -80,6 +84,7 @@ def test_inspect_shows_a_flash_and_fuses(maia_vp, board, key):
         ("pack --output=out --timeout=1ms", "does not apply"),
         ("pack --output=dcp.elf --firmware=dcp=dcp.elf", "another use"),
         ("pack --output=key.pem --key=key.pem", "another use"),
+        ("pack --output=my.yaml --config=my.yaml", "another use"),
         ("pack --output=nowhere/out", "cannot write"),
         ("sign good.img --output=out", "needs --key"),
         ("sign good.img --output=out --key=key.pem --rollback-counter=1", "only to image pack"),
@@ -104,6 +109,7 @@ def test_bad_input_is_refused_and_changes_no_file(maia_vp, key, tmp_path, comman
         "corrupt.img": flipped(stock_image(), -1),
         "short.img": stock_image()[:30],
         "empty": b"",
+        "my.yaml": b"xpus: 1\n",
         "out": b"precious",
         "public.pem": openssl("pkey", "-in", key.path, "-pubout"),
         "locked.pem": openssl("pkey", "-in", key.path, "-aes128", "-passout", "pass:secret"),
