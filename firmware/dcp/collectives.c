@@ -32,14 +32,13 @@ void plan_collective(struct maia_command* command) {
         return;
     }
     /* A command that found a child's ring full comes here again. */
-    if (command->id != latest_id[lane]) {
-        latest_id[lane] = command->id;
-        latest[lane] = (latest[lane] + 1) % PLANS;
-    }
-    struct maia_plan* plan = &plans[lane][latest[lane]];
+    const unsigned slot = (latest[lane] + (command->id != latest_id[lane])) % PLANS;
+    struct maia_plan* plan = &plans[lane][slot];
     if (!maia_plan_collective(plan, &collective, lane)) {
         return;
     }
+    latest[lane] = slot;
+    latest_id[lane] = command->id;
     command->opcode = MAIA_COMMAND_SUBMIT;
     command->submit.list = maia_global_address(plan->list);
     command->submit.count = plan->length;

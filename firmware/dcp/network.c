@@ -33,7 +33,18 @@ static uint32_t ports_up(void) {
     return maia_nic_links(0) | maia_nic_links(1) << PORTS_A_DIE;
 }
 
+/* The boot SRAM lies before the first I/O die, and is not for others to touch. */
+static void admit_other_xpus(unsigned xpu) {
+    const uint64_t last = maia_xpu_base(xpu) + MAIA_XPU_SIZE - 1;
+    maia_key_set(MEMORY_KEY, MAIA_STOCK_KEY, maia_unit_base(maia_io_unit(xpu, 0)), last,
+                 MAIA_TRANSPORT__KEYX__RIGHTS__READ_bm | MAIA_TRANSPORT__KEYX__RIGHTS__WRITE_bm);
+    maia_key_set(SIGNAL_KEY, MAIA_STOCK_KEY, maia_xpu_base(xpu), last,
+                 MAIA_TRANSPORT__KEYX__RIGHTS__POST_bm);
+    maia_key_set_default(MAIA_STOCK_KEY);
+}
+
 void enable_ports(const struct maia_geometry* geometry) {
+    admit_other_xpus(geometry->xpu);
     for (unsigned die = 0; die < MAIA_IO_DIES; ++die) {
         for (unsigned port = 0; port < geometry->ports_per_nic; ++port) {
             const struct maia_port_status status = maia_port_status(die, port);
@@ -72,16 +83,6 @@ static void report_links(void) {
     reported_down = down;
 }
 
-/* The boot SRAM lies before the first I/O die, and is not for others to touch. */
-static void admit_other_xpus(unsigned xpu) {
-    const uint64_t last = maia_xpu_base(xpu) + MAIA_XPU_SIZE - 1;
-    maia_key_set(MEMORY_KEY, MAIA_STOCK_KEY, maia_unit_base(maia_io_unit(xpu, 0)), last,
-                 MAIA_TRANSPORT__KEYX__RIGHTS__READ_bm | MAIA_TRANSPORT__KEYX__RIGHTS__WRITE_bm);
-    maia_key_set(SIGNAL_KEY, MAIA_STOCK_KEY, maia_xpu_base(xpu), last,
-                 MAIA_TRANSPORT__KEYX__RIGHTS__POST_bm);
-    maia_key_set_default(MAIA_STOCK_KEY);
-}
-
 void start_network(const struct maia_geometry* geometry) {
     const uint32_t cabled = to_partner | to_switch;
     struct maia_poll poll = maia_poll_for_us(STEP_TIMEOUT_US);
@@ -94,7 +95,6 @@ void start_network(const struct maia_geometry* geometry) {
 
     maia_route_set(PARTNER_ROUTE, partner, partner, to_partner);
     maia_route_set(SWITCH_ROUTE, 0, geometry->xpus - 1, to_switch);
-    admit_other_xpus(geometry->xpu);
     printf("network: %u ports up to the partner, %u to the switch\n",
            __builtin_popcount(ports_up() & to_partner), __builtin_popcount(ports_up() & to_switch));
 

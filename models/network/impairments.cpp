@@ -1,6 +1,6 @@
 #include "models/network/impairments.hpp"
 
-#include <vector>
+#include <algorithm>
 
 #include "models/network/frame.hpp"
 
@@ -13,10 +13,11 @@ constexpr uint64_t kCertain = uint64_t{1} << 32;
 }  // namespace
 
 void Impairments::begin(const Injection& fault, Time start) {
-    Chance& chance = fault.kind == Injection::Kind::kPacketLoss         ? loss_
-                     : fault.kind == Injection::Kind::kPacketCorruption ? corruption_
-                                                                        : reordering_;
-    chance = {static_cast<uint64_t>(fault.rate * kCertain), saturating_add(start, fault.duration)};
+    auto& chances = fault.kind == Injection::Kind::kPacketLoss         ? loss_
+                    : fault.kind == Injection::Kind::kPacketCorruption ? corruption_
+                                                                       : reordering_;
+    chances.push_back(
+        {static_cast<uint64_t>(fault.rate * kCertain), saturating_add(start, fault.duration)});
 }
 
 Impairments::Fate Impairments::fate_of(const Packet& packet, Time arrival) {
@@ -46,8 +47,12 @@ void Impairments::Chance::declare_state(State& state) {
     state.field("until", until);
 }
 
-bool Impairments::strikes(const Chance& chance, Time time) {
-    return chance.odds != 0 && time < chance.until && random_.below(kCertain) < chance.odds;
+bool Impairments::strikes(const std::vector<Chance>& chances, Time time) {
+    uint64_t odds = 0;
+    for (const Chance& chance : chances) {
+        odds = std::max(odds, time < chance.until ? chance.odds : 0);
+    }
+    return odds != 0 && random_.below(kCertain) < odds;
 }
 
 }  // namespace maia

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "models/common/injection.hpp"
 #include "models/common/random.hpp"
@@ -38,12 +39,13 @@ private:
         void declare_state(State& state);
     };
 
-    bool strikes(const Chance& chance, Time time);
+    /// Where faults of one kind overlap, the worst counts.
+    bool strikes(const std::vector<Chance>& chances, Time time);
 
     Random random_;
-    Chance loss_;
-    Chance corruption_;
-    Chance reordering_;
+    std::vector<Chance> loss_;
+    std::vector<Chance> corruption_;
+    std::vector<Chance> reordering_;
 };
 
 }  // namespace maia

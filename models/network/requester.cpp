@@ -145,7 +145,7 @@ void Requester::queue_requests(Payload& payload, const Access* access,
         return;
     }
     // The queue has yet to hear that an earlier request failed.
-    if (flow.failure != Failure::kNone && queue != 0) {
+    if (flow.failure != Failure::kNone) {
         return;
     }
     const uint64_t bytes = is_write ? payload.get_data_length() : access->burst.bytes;
@@ -219,6 +219,12 @@ void Requester::send_what_fits(Connection& connection) {
 
 /// Gives up all that the flow has under way. Its next requests make new connections.
 void Requester::fail(Handle queue, Flow& flow, Failure failure, uint16_t destination) {
+    // No one waits for processors' signals, so those to other XPUs carry on.
+    if (queue == 0) {
+        flow.connections.erase(destination);
+        next_check_ = now();
+        return;
+    }
     flow = {.failure = failure, .failed_at = destination};
     progress_.pulse(queue);
 }

@@ -54,7 +54,8 @@ struct Unpacker {
     template <class T>
     T take() {
         T value{};
-        std::memcpy(&value, take(sizeof value).data(), sizeof value);
+        const std::string_view bytes = take(sizeof value);
+        std::memcpy(&value, bytes.data(), bytes.size());
         return value;
     }
 

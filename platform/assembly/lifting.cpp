@@ -171,6 +171,7 @@ private:
             return;
         }
         std::vector<std::string> pairs;
+        pairs.reserve(slots_.size());
         for (const unsigned slot : slots_) {
             pairs.push_back(
                 fmt::format("[{}, {}]", descriptor_.pad_before[slot], descriptor_.pad_after[slot]));

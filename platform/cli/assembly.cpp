@@ -1,4 +1,4 @@
-// maia-vp asm FILE.yaml OUTPUT, and maia-vp disasm FILE
+// maia-vp asm FILE.yaml --output FILE, and maia-vp disasm FILE
 
 #include "platform/assembly/assembly.hpp"
 

@@ -201,6 +201,11 @@ private:
             check(each, collective.buffers[each]);
             if (collective.kind == MAIA_ALL_TO_ALL) {
                 check(each, collective.sources[each]);
+                const auto [low, high] =
+                    std::minmax(collective.sources[each], collective.buffers[each]);
+                if (high - low < maia_collective_buffer_bytes(&collective)) {
+                    throw DriverError(Kind::kInvalid, "an all-to-all's source overlaps its buffer");
+                }
             }
         }
         Driver& driver = driver_of(rank);

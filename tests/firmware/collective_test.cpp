@@ -143,7 +143,9 @@ TEST_F(Collectives, WaitForARankThatIsLate) {
 TEST_F(Collectives, AreRefusedWholeWhenAnArgumentIsWrong) {
     open();
     const maia_collective good = prepare(MAIA_ALL_REDUCE, 0, 4);
-    std::vector bad(5, good);
+    std::vector bad(6, good);
+    bad[5].kind = MAIA_ALL_TO_ALL;
+    bad[5].sources[1] = good.buffers[1];
     bad[0].kind = 99;
     bad[1].type = MAIA_TYPE_MXFP4;
     bad[2].first_xpu = 1;

@@ -182,6 +182,23 @@ def test_program_ends_in_an_error_with_every_path_down(run):
     assert ("xpu0", "unreachable", "none") in reported(stats)
 
 
+def test_brief_fault_does_not_end_a_lasting_one(run):
+    lasting = {"kind": "packet_loss", "in": "xpu1.io*.nic", "rate": 1}
+    brief = {**lasting, "rate": 0.01, "duration": "1us", "at": "1ms"}
+    stats = run(streams(TO_PARTNER, size=64), faults={"inject": [lasting, brief]}, status=1)
+    assert "does not answer" in stats["stderr"]
+
+
+def test_random_program_equals_numpy_with_loss_and_a_dead_tile(run, tmp_path):
+    program = RandomProgram(60, steps=60, elements=5000)
+    path = program.write(tmp_path)
+    tiles = (f"xpu0.cluster0.tile{n}" for n in range(12))
+    tile = next(each for each in tiles if f"{each}." not in path.read_text())
+    stats = run(path, faults={"packet_loss": 0.05, "inject": [{"kind": "dead_tile", "in": tile}]})
+    assert program.wrong_buffers(tmp_path) == []
+    assert (tile, "dead_tile", "harvested") in reported(stats)
+
+
 def test_wrong_key_halts_the_queue_and_is_reported(run):
     stats = run(streams(TO_PARTNER, size=64, key=1234), status=1)
     assert "admits no such request with that key" in stats["stderr"]
