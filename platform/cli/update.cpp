@@ -26,6 +26,7 @@ Time patience_for(uint64_t bytes, const SecurityConfig& security) {
 void update_all(Session& session, std::span<const uint8_t> image, Time patience) {
     BuiltinHost& host = session.host();
     std::vector<Job> jobs;
+    jobs.reserve(host.device_count());
     for (unsigned xpu = 0; xpu < host.device_count(); ++xpu) {
         jobs.push_back(host.device(xpu).start_update(image));
     }
