@@ -2,3 +2,8 @@ maia_test(libmaia_test SOURCES collective_test.cpp libmaia_test.cpp LINK libmaia
 add_dependencies(libmaia_test maia-vp maia_stock_firmware)
 set_source_files_properties(libmaia_test.cpp PROPERTIES
     COMPILE_DEFINITIONS MAIA_STOCK_IMAGE="${MAIA_FIRMWARE_DIR}/maia.img")
+
+# Its test builds it as a user would. This gives linters and editors its compile command.
+add_library(fault_recovery_application OBJECT EXCLUDE_FROM_ALL host/fault_recovery_application.c)
+target_link_libraries(fault_recovery_application PRIVATE libmaia_interface)
+set_target_properties(fault_recovery_application PROPERTIES UNITY_BUILD OFF)

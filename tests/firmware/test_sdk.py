@@ -117,7 +117,8 @@ def test_the_hal_brings_no_start_up_code_and_needs_no_runtime():
     )
     assert "maia_queue_push" in defined
     assert "_start" not in defined
-    assert needed - defined <= {"memcpy", "memset"}
+    compiler_support = {"memcpy", "memset", "__popcountdi2"}
+    assert needed - defined <= compiler_support
 
 
 def test_each_header_stands_alone():

@@ -90,7 +90,7 @@ def test_a_booted_node_feeds_its_watchdog_for_a_second(maia_vp):
             "hbm.initialisation_time",
             "while starting the HBM: an HBM stack did not start (xpu0.mem0)",
         ),
-        ("nic.port.training_time", "a network port did not come up (xpu0.io1)"),
+        ("nic.port.training_time", "a network port did not come up (xpu0.io0)"),
     ],
 )
 def test_hardware_that_takes_too_long_fails_the_boot(maia_vp, key, words):

@@ -233,7 +233,7 @@ def test_a_run_with_faults_repeats_exactly(relay, setting):
 
 
 def test_an_application_carries_on_after_a_dead_tile_and_a_reset(tmp_path):
-    source = ROOT / "tests/system/fault_recovery_application.c"
+    source = ROOT / "tests/firmware/host/fault_recovery_application.c"
     flags = [f"-I{BUILD}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lmaia"]
     subprocess.run(["cc", "-Wall", "-Werror", source, *flags, "-o", tmp_path / "app"], check=True)
     faults = [
