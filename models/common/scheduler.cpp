@@ -5,9 +5,36 @@
 #include <algorithm>
 #include <tuple>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <pthread.h>
+#include <sanitizer/common_interface_defs.h>
+#endif
+
 #include "models/common/probe.hpp"
 
 namespace maia {
+
+namespace {
+
+/// SystemC tells AddressSanitizer of each switch of stacks, but gives the main one no bounds. An
+/// exception thrown on it afterwards would leave it poisoned, and cause false reports.
+void name_main_stack_to_sanitizer() {
+#ifdef __SANITIZE_ADDRESS__
+    static const auto stack = [] {
+        std::pair<void*, size_t> bounds;
+        pthread_attr_t attributes;
+        pthread_getattr_np(pthread_self(), &attributes);
+        pthread_attr_getstack(&attributes, &bounds.first, &bounds.second);
+        pthread_attr_destroy(&attributes);
+        return bounds;
+    }();
+    void* fake_stack = nullptr;
+    __sanitizer_start_switch_fiber(&fake_stack, stack.first, stack.second);
+    __sanitizer_finish_switch_fiber(fake_stack, nullptr, nullptr);
+#endif
+}
+
+}  // namespace
 
 Timer::Timer(std::string path) : path_(std::move(path)) {
     scheduler().add(*this);
@@ -77,6 +104,7 @@ Scheduler::Halt Scheduler::run(Time limit) {
     armed_for_ = now();
     tick_->notify(sc_core::SC_ZERO_TIME);
     sc_core::sc_start(to_sc(limit - now()), sc_core::SC_EXIT_ON_STARVATION);
+    name_main_stack_to_sanitizer();
     if (stopping_) {
         return Halt::kStopped;
     }
