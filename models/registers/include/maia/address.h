@@ -69,8 +69,7 @@ enum maia_irq {
 #define MAIA_CONTROL_OFFSET 0x0000ULL /* device_control or cluster_control */
 #define MAIA_CORE_CONTROL_OFFSET 0x1000ULL
 #define MAIA_QUEUE_OFFSET(engine) (0x2000ULL + 0x1000ULL * (engine))
-#define MAIA_ECC_OFFSET 0xf000ULL /* of the SRAM; the I/O and memory interface dies have one too \
-                                   */
+#define MAIA_ECC_OFFSET 0xf000ULL /* on the I/O and memory interface dies too */
 #define MAIA_SYNC_OFFSET 0x10000ULL
 #define MAIA_MAILBOX_OFFSET 0x20000ULL /* memory for messages and the crash log */
 #define MAIA_MAILBOX_SIZE 0x2000ULL
