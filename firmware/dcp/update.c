@@ -39,7 +39,7 @@ static void finish(enum maia_boot_error error) {
 }
 
 static enum maia_completion_status accept(const struct maia_command* command) {
-    if (command->reserved != 0 || command->update.reserved != 0 ||
+    if (command->context != 0 || command->update.reserved != 0 ||
         command->update.image % sizeof(uint64_t) != 0 ||
         !maia_lies_in_hbm(command->update.image, command->update.bytes)) {
         return MAIA_COMPLETION_BAD_COMMAND;

@@ -144,7 +144,7 @@ static void report_child(struct maia_child* child, struct maia_ring* up) {
 }
 
 static bool is_valid(const struct maia_command* command) {
-    if (command->reserved != 0) {
+    if (command->context != 0) {
         return false;
     }
     switch (command->opcode) {

@@ -13,7 +13,6 @@ inline bool reserved_fields_are_zero(const maia_descriptor& descriptor) {
     const auto is_zero = [](auto value) { return value == 0; };
     return (descriptor.flags & ~MAIA_DESCRIPTOR__FLAGS__INTERRUPT_bm) == 0 &&
            (descriptor.mode & ~kModes) == 0 &&
-           std::ranges::all_of(descriptor.reserved_02, is_zero) &&
            std::ranges::all_of(descriptor.reserved_0c, is_zero) &&
            std::ranges::all_of(descriptor.reserved, is_zero);
 }

@@ -55,7 +55,7 @@ constexpr std::array kRawFields{
     MAIA_FIELD("index_axis", index_axis, Form::kDecimal),
     MAIA_FIELD("index_stride", index_stride, Form::kSigned),
     MAIA_FIELD("index_limit", index_limit, Form::kDecimal),
-    MAIA_FIELD("reserved_02", reserved_02, Form::kHex),
+    MAIA_FIELD("context", context, Form::kHex),
     MAIA_FIELD("reserved_0c", reserved_0c, Form::kHex),
     MAIA_FIELD("reserved", reserved, Form::kHex),
 };

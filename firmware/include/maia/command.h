@@ -6,7 +6,11 @@
 #ifndef MAIA_COMMAND_H
 #define MAIA_COMMAND_H
 
+#ifdef __KERNEL__
+#include <linux/types.h>
+#else
 #include <stdint.h>
+#endif
 
 /* The value of the host interface's PROTOCOL_VERSION register that this file describes. */
 #define MAIA_PROTOCOL_VERSION 1U
@@ -21,6 +25,9 @@
 
 /* In each synchronizer, the semaphores from this one on are firmware's. */
 #define MAIA_USER_SEMAPHORES 240U
+
+/* A context's collectives use this many of its semaphores. */
+#define MAIA_COLLECTIVE_SEMAPHORES 8U
 
 /* The access key with which the stock firmware's XPUs use each other's SRAM, HBM and semaphores. */
 #define MAIA_STOCK_KEY 0x4d414941U
@@ -38,12 +45,25 @@ enum maia_command_opcode {
     MAIA_COMMAND_SUBMIT = 3,
     MAIA_COMMAND_UPDATE = 4,
     MAIA_COMMAND_COLLECTIVE = 5,
+    MAIA_COMMAND_OPEN = 6,
+    MAIA_COMMAND_CLOSE = 7,
+    MAIA_COMMAND_GRANT = 8,
+    MAIA_COMMAND_GRANT_PAGES = 9,
+    MAIA_COMMAND_REVOKE = 10,
+    MAIA_COMMAND_GRANT_SEMAPHORES = 11,
+    MAIA_COMMAND_REVOKE_SEMAPHORES = 12,
+};
+
+/* A stretch of the host's memory, in the list of a GRANT_PAGES. */
+struct maia_extent {
+    uint64_t address; /* MAIA_HOST_BASE plus the bus address */
+    uint64_t bytes;
 };
 
 /* All addresses are global ones. Reserved fields must be zero. */
 struct maia_command {
     uint16_t opcode;
-    uint16_t reserved;
+    uint16_t context; /* that it runs in, or that it changes */
     uint32_t id; /* of the host's choosing; the completion repeats it */
     union {
         struct {
@@ -71,8 +91,28 @@ struct maia_command {
             uint64_t arguments; /* a struct maia_collective in this XPU's HBM, aligned to 8 */
             uint32_t lane;
             uint32_t queue; /* the lane's; it counts as a SUBMIT to that queue */
-            uint64_t reserved;
+            uint64_t semaphores; /* the first of MAIA_COLLECTIVE_SEMAPHORES; 0 in context 0 */
         } collective;
+        struct {
+            uint64_t address; /* as the context sees it */
+            uint64_t bytes;
+            uint64_t target; /* where that leads: `address` itself, unless both are the host's */
+        } grant;
+        struct {
+            uint64_t address; /* in the host's range; the extents follow each other from there */
+            uint64_t extents; /* a list in the host's memory, aligned to 8 */
+            uint64_t count;
+        } grant_pages;
+        struct {
+            uint64_t address;
+            uint64_t bytes;
+            uint64_t reserved;
+        } revoke;
+        struct {
+            uint32_t first; /* the same numbers in every synchronizer */
+            uint32_t count;
+            uint64_t reserved[2];
+        } semaphores;
     };
 };
 
@@ -85,6 +125,7 @@ enum maia_completion_status {
     MAIA_COMPLETION_NOT_UPDATED = 5,
     MAIA_COMPLETION_TILE_DEAD = 6,
     MAIA_COMPLETION_XPU_RESET = 7, /* from the host's driver, never from firmware */
+    MAIA_COMPLETION_NO_ROOM = 8,
 };
 
 struct maia_completion {
@@ -109,6 +150,7 @@ static inline const char* maia_completion_status_text(unsigned status) {
         case MAIA_COMPLETION_NOT_UPDATED: return "the firmware was not updated";
         case MAIA_COMPLETION_TILE_DEAD: return "the tile is dead";
         case MAIA_COMPLETION_XPU_RESET: return "the XPU was reset, and has lost what it held";
+        case MAIA_COMPLETION_NO_ROOM: return "the protection unit has no room for more grants";
         default: return "an unknown status";
     }
 }

@@ -119,7 +119,7 @@ TEST_F(Rings, BadCommandsGetErrorCompletions) {
     const std::vector<maia_command> malformed{
         {.opcode = 0},
         {.opcode = 4},
-        {.opcode = MAIA_COMMAND_COPY, .reserved = 1},
+        {.opcode = MAIA_COMMAND_COPY, .context = MAIA_CONTEXTS},
         {.opcode = MAIA_COMMAND_COPY, .copy = {kHbm, kHbm, MAIA_MAX_TRANSFER_BYTES + 1}},
         {.opcode = MAIA_COMMAND_FILL, .fill = {256, kHbm, 1}},
         {.opcode = MAIA_COMMAND_SUBMIT, .submit = {0, 0, maia_dma_queue(kTile), 1}},

@@ -13,8 +13,12 @@
 #ifndef MAIA_ADDRESS_H
 #define MAIA_ADDRESS_H
 
+#ifdef __KERNEL__
+#include <linux/types.h>
+#else
 #include <stdbool.h>
 #include <stdint.h>
+#endif
 
 /* A processor's private system, laid out as QEMU's virt board. */
 #define MAIA_FINISHER_BASE 0x00100000ULL
@@ -35,8 +39,11 @@
 enum maia_irq {
     MAIA_IRQ_SYNC = 1,
     MAIA_IRQ_DMA = 2,
-    MAIA_IRQ_SRAM = 5,  /* the ECC of the unit's SRAM */
-    MAIA_IRQ_TILES = 6, /* a CCP's cluster control */
+    MAIA_IRQ_TTU = 3,
+    MAIA_IRQ_TVP = 4,
+    MAIA_IRQ_SRAM = 5,    /* the ECC of the unit's SRAM */
+    MAIA_IRQ_TILES = 6,   /* a CCP's cluster control */
+    MAIA_IRQ_CONTEXT = 7, /* the context in which the processor's user mode runs is closed */
     MAIA_IRQ_UART = 10,
     MAIA_IRQ_HOST = 11,
     MAIA_IRQ_HOST_DMA = 12,
@@ -47,6 +54,7 @@ enum maia_irq {
     MAIA_IRQ_IO_SRAM = 18, /* plus the I/O die */
     MAIA_IRQ_HBM = 20,     /* plus the memory interface die: its controllers and its ECC */
     MAIA_IRQ_CRYPTO = 24,
+    MAIA_IRQ_PLUGIN = 25, /* and all above it */
 };
 
 #define MAIA_MAX_XPUS 12288U
@@ -54,6 +62,10 @@ enum maia_irq {
 #define MAIA_MAX_TILES 31U
 #define MAIA_MAX_HBM_REGIONS 4U
 #define MAIA_IO_DIES 2U
+#define MAIA_MAX_PLUGINS 7U
+
+/* Context 0 is firmware's and the driver's, and is not checked. */
+#define MAIA_CONTEXTS 64U
 
 /* The host's bus address A appears at MAIA_HOST_BASE + A. */
 #define MAIA_HOST_BASE 0x0020000000000000ULL
@@ -86,6 +98,7 @@ enum maia_irq {
 #define MAIA_FUSES_OFFSET 0x34000ULL
 #define MAIA_CRYPTO_OFFSET 0x35000ULL
 #define MAIA_FLASH_OFFSET 0x36000ULL
+#define MAIA_PROTECTION_OFFSET 0x37000ULL
 
 /* What the flash programs, and what it erases, at once. */
 #define MAIA_FLASH_PAGE_SIZE 0x100U
@@ -110,8 +123,8 @@ typedef uint32_t maia_unit_t;
 
 enum maia_level { MAIA_LEVEL_DEVICE, MAIA_LEVEL_CLUSTER, MAIA_LEVEL_TILE };
 
-/* The kinds of engine that a unit may have. */
-enum maia_engine { MAIA_ENGINE_DMA };
+/* The kinds of engine that a unit may have. Only a tile has more than the first. */
+enum maia_engine { MAIA_ENGINE_DMA, MAIA_ENGINE_TTU, MAIA_ENGINE_TVP };
 
 static inline maia_unit_t maia_unit_at(uint64_t address) {
     return (maia_unit_t)(address / MAIA_UNIT_SIZE);
@@ -143,6 +156,10 @@ static inline maia_unit_t maia_cluster_unit(unsigned xpu, unsigned cluster) {
 
 static inline maia_unit_t maia_tile_unit(unsigned xpu, unsigned cluster, unsigned tile) {
     return maia_cluster_unit(xpu, cluster) + 1 + tile;
+}
+
+static inline maia_unit_t maia_plugin_unit(unsigned xpu, unsigned plugin) {
+    return maia_cluster_unit(xpu, MAIA_MAX_CLUSTERS + plugin);
 }
 
 static inline uint64_t maia_hbm_base(unsigned xpu, unsigned region) {
