@@ -9,6 +9,12 @@ maia_copy_headers(headers ${PROJECT_SOURCE_DIR}/models/registers/include ${inclu
 maia_copy_headers(headers ${MAIA_GENERATED_DIR} ${include}
                   maia/regs/descriptor.h maia/regs/descriptor_fields.h
                   maia/regs/queue.h maia/regs/queue_fields.h)
+# The Linux driver needs these as well.
+maia_copy_headers(headers ${PROJECT_SOURCE_DIR}/firmware/include ${include} maia/field.h)
+foreach(block IN ITEMS device_control host_interface pci_config)
+    maia_copy_headers(headers ${MAIA_GENERATED_DIR} ${include}
+                      maia/regs/${block}.h maia/regs/${block}_fields.h)
+endforeach()
 add_custom_target(libmaia_headers DEPENDS ${headers})
 add_dependencies(libmaia_headers maia_generated)
 
