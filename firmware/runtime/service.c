@@ -54,6 +54,16 @@ void maia_service_open(struct maia_service* service) {
     maia_watch_memory(self, MAIA_IRQ_SRAM, MAIA_SRAM_SCRUB_US);
 }
 
+void maia_service_open_compute(struct maia_service* service, struct maia_jobs* ttu,
+                               struct maia_jobs* tvp) {
+    service->ttu = ttu;
+    service->tvp = tvp;
+    maia_jobs_open(ttu, maia_handle(service->self, MAIA_ENGINE_TTU));
+    maia_jobs_open(tvp, maia_handle(service->self, MAIA_ENGINE_TVP));
+    maia_wait_on(MAIA_IRQ_TTU);
+    maia_wait_on(MAIA_IRQ_TVP);
+}
+
 static void harvest_silent_tiles(struct maia_service* service) {
     const uint32_t silent = maia_cluster_silent_tiles(service->self);
     for (unsigned tile = 0; tile < MAIA_MAX_TILES; ++tile) {
@@ -74,6 +84,11 @@ void maia_service_add_child(struct maia_service* service, unsigned number, maia_
     open_mailbox(&service->children[number].channel, unit, unit);
 }
 
+static void acknowledge_engine(const struct maia_jobs* jobs) {
+    maia_queue_acknowledge(&jobs->queue);
+    maia_revive_if_hung(&jobs->queue);
+}
+
 void maia_service_acknowledge(struct maia_service* service, uint32_t sources) {
     if (sources & 1U << MAIA_IRQ_SRAM) {
         maia_mend_memory(service->self, maia_sram_base(service->self));
@@ -83,12 +98,16 @@ void maia_service_acknowledge(struct maia_service* service, uint32_t sources) {
         maia_threshold_acknowledge(service->self, MAIA_DOORBELL_THRESHOLD);
     }
     if (sources & 1U << MAIA_IRQ_DMA) {
-        maia_queue_acknowledge(&service->jobs.queue);
-        maia_revive_if_hung(&service->jobs.queue);
+        acknowledge_engine(&service->jobs);
+    }
+    if (sources & 1U << MAIA_IRQ_TTU) {
+        acknowledge_engine(service->ttu);
+    }
+    if (sources & 1U << MAIA_IRQ_TVP) {
+        acknowledge_engine(service->tvp);
     }
     if (sources & 1U << MAIA_IRQ_HOST_DMA) {
-        maia_queue_acknowledge(&service->transfers->queue);
-        maia_revive_if_hung(&service->transfers->queue);
+        acknowledge_engine(service->transfers);
     }
     if (sources & 1U << MAIA_IRQ_TILES) {
         harvest_silent_tiles(service);
@@ -163,7 +182,15 @@ static struct maia_jobs* jobs_for(struct maia_service* service,
     if (command->opcode != MAIA_COMMAND_SUBMIT) {
         return service->transfers;
     }
-    return command->submit.queue == service->jobs.queue.handle ? &service->jobs : NULL;
+    if (maia_handle_unit(command->submit.queue) != service->self) {
+        return NULL;
+    }
+    switch (maia_handle_number(command->submit.queue)) {
+        case MAIA_ENGINE_DMA: return &service->jobs;
+        case MAIA_ENGINE_TTU: return service->ttu;
+        case MAIA_ENGINE_TVP: return service->tvp;
+        default: return NULL;
+    }
 }
 
 /* The child on the way to the command's queue, if there is one and it speaks our protocol. */
@@ -240,6 +267,10 @@ bool maia_service_step(struct maia_service* service) {
     report_jobs(&service->jobs, up);
     if (service->transfers != NULL) {
         report_jobs(service->transfers, up);
+    }
+    if (service->ttu != NULL) {
+        report_jobs(service->ttu, up);
+        report_jobs(service->tvp, up);
     }
     for (unsigned number = 0; number < service->child_count; ++number) {
         report_child(&service->children[number], up);

@@ -61,6 +61,7 @@ struct Lowering {
         std::ranges::transform(step.waits, descriptor.waits, lower_use);
         std::ranges::transform(step.signals, descriptor.signals, lower_use);
         descriptor.source.address += address_of(step.source);
+        descriptor.second.address += address_of(step.second);
         descriptor.destination.address += address_of(step.destination);
         descriptor.index_address += address_of(step.indices);
         return descriptor;

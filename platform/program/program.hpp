@@ -76,6 +76,7 @@ struct Step {
     /// named below, by its index in the program's, if one is.
     maia_descriptor descriptor{};
     std::optional<size_t> source;
+    std::optional<size_t> second;
     std::optional<size_t> destination;
     std::optional<size_t> indices;
 

@@ -43,6 +43,10 @@ constexpr std::array kRawFields{
     MAIA_FIELD("source_type", source_type, Form::kType),
     MAIA_FIELD("source_lane", source_lane, Form::kDecimal),
     MAIA_FIELD("source_stride", source.stride, Form::kSigned),
+    MAIA_FIELD("second", second.address, Form::kAddress),
+    MAIA_FIELD("second_type", second_type, Form::kType),
+    MAIA_FIELD("second_lane", second_lane, Form::kDecimal),
+    MAIA_FIELD("second_stride", second.stride, Form::kSigned),
     MAIA_FIELD("multicast_clusters", multicast_clusters, Form::kHex),
     MAIA_FIELD("multicast_tiles", multicast_tiles, Form::kHex),
     MAIA_FIELD("destination", destination.address, Form::kAddress),
@@ -56,7 +60,6 @@ constexpr std::array kRawFields{
     MAIA_FIELD("index_stride", index_stride, Form::kSigned),
     MAIA_FIELD("index_limit", index_limit, Form::kDecimal),
     MAIA_FIELD("context", context, Form::kHex),
-    MAIA_FIELD("reserved_0c", reserved_0c, Form::kHex),
     MAIA_FIELD("reserved", reserved, Form::kHex),
 };
 
@@ -123,6 +126,7 @@ uint64_t read_place(const YamlNode& node, const RawField& field, const OperandRe
     const size_t number = operands.find(name.text("a buffer's name"), name.place(),
                                         multicast_of(field, step.descriptor));
     (field.offset == offsetof(maia_descriptor, source)        ? step.source
+     : field.offset == offsetof(maia_descriptor, second)      ? step.second
      : field.offset == offsetof(maia_descriptor, destination) ? step.destination
                                                               : step.indices) = number;
     const YamlNode* offset = node.find("offset");

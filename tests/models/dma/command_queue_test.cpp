@@ -157,7 +157,7 @@ TEST_F(Queue, IsUsableAfterAnyMutatedDescriptor) {
         maia_descriptor descriptor = copy_of(here, there, 64);
         for (unsigned flips = 1 + random() % 3; flips > 0; --flips) {
             reinterpret_cast<uint8_t*>(
-                &descriptor)[random() % offsetof(maia_descriptor, reserved)] = random();
+                &descriptor)[random() % offsetof(maia_descriptor, second)] = random();
         }
         error_after(descriptor);
     }

@@ -38,6 +38,8 @@ struct maia_service {
     maia_unit_t self;
     struct maia_channel parent;
     struct maia_jobs jobs;
+    struct maia_jobs* ttu; /* a TCP's, or null */
+    struct maia_jobs* tvp;
     /* A DCP's, or null. It makes a COLLECTIVE into a SUBMIT, if it is valid. */
     void (*plan_collective)(struct maia_command* command);
     struct maia_jobs* transfers; /* a DCP's engine for COPY and FILL */
@@ -50,6 +52,10 @@ struct maia_service {
  * other processor's is its mailbox.
  */
 void maia_service_open(struct maia_service* service);
+
+/* For a TCP, next: serves the tile's TTU and TVP too. */
+void maia_service_open_compute(struct maia_service* service, struct maia_jobs* ttu,
+                               struct maia_jobs* tvp);
 
 /* `number` is the cluster's or the tile's. */
 void maia_service_add_child(struct maia_service* service, unsigned number, maia_unit_t unit);
