@@ -9,7 +9,7 @@ namespace maia {
 
 inline bool is_all_zero(const maia_operand& operand) {
     return operand.address == 0 &&
-           std::ranges::count(operand.stride, 0U) == std::ssize(operand.stride);
+           std::ranges::all_of(operand.stride, [](uint64_t stride) { return stride == 0; });
 }
 
 /// What only the TTU and the TVP use is reserved in all other descriptors.
