@@ -52,6 +52,7 @@ enum maia_command_opcode {
     MAIA_COMMAND_REVOKE = 10,
     MAIA_COMMAND_GRANT_SEMAPHORES = 11,
     MAIA_COMMAND_REVOKE_SEMAPHORES = 12,
+    MAIA_COMMAND_QUERY = 13,
 };
 
 /* A stretch of the host's memory, in the list of a GRANT_PAGES. */
@@ -113,6 +114,11 @@ struct maia_command {
             uint32_t count;
             uint64_t reserved[2];
         } semaphores;
+        struct {
+            uint64_t destination; /* for a struct maia_telemetry, in the host's memory */
+            uint64_t bytes;       /* the room there; both are multiples of 8 */
+            uint64_t reserved;
+        } query;
     };
 };
 
