@@ -16,6 +16,9 @@ struct SimulationOptions {
     /// The most host memory that sparse memories may take together.
     uint64_t memory_limit = UINT64_MAX;
 
+    /// Whether somebody else's SystemC model is loaded, which may wait and have processes.
+    bool foreign_models = false;
+
     /// Neither of these may change any result; they exist so that tests can show it.
     bool dmi = true;
     bool reverse_build = false;

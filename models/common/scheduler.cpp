@@ -101,6 +101,7 @@ Scheduler::Halt Scheduler::run(Time limit) {
         sc_core::sc_spawn([this] { dispatch(); }, "scheduler", &method);
     }
     stopping_ = false;
+    limit_ = limit;
     armed_for_ = now();
     tick_->notify(sc_core::SC_ZERO_TIME);
     sc_core::sc_start(to_sc(limit - now()), sc_core::SC_EXIT_ON_STARVATION);

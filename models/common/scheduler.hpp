@@ -4,6 +4,7 @@
 // themselves: they set timers, and one scheduler releases those by time, and then by path.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <string>
@@ -113,6 +114,11 @@ public:
     void stop();
     bool is_stopping() const { return stopping_; }
 
+    /// Until then no timer expires and `run` goes on, so a model may run ahead unseen.
+    Time horizon() const {
+        return heap_.empty() ? limit_ : std::min(limit_, heap_.front()->deadline_);
+    }
+
 private:
     friend class Timer;
 
@@ -131,6 +137,7 @@ private:
     std::vector<Timer*> heap_;
     std::unique_ptr<sc_core::sc_event> tick_;
     Time armed_for_ = kNever;
+    Time limit_ = kNever;
     bool ranked_ = false;
     bool dispatching_ = false;
     bool stopping_ = false;
