@@ -5,7 +5,7 @@ set(include ${PROJECT_BINARY_DIR}/include)
 maia_copy_headers(headers ${CMAKE_CURRENT_SOURCE_DIR}/include ${include} maia/maia.h)
 maia_copy_headers(headers ${PROJECT_SOURCE_DIR}/firmware/include ${include}
                   maia/collective.h maia/command.h maia/descriptor.h maia/report.h
-                  maia/telemetry.h)
+                  maia/launch.h maia/telemetry.h)
 maia_copy_headers(headers ${PROJECT_SOURCE_DIR}/models/registers/include ${include} maia/address.h)
 maia_copy_headers(headers ${MAIA_GENERATED_DIR} ${include}
                   maia/regs/descriptor.h maia/regs/descriptor_fields.h

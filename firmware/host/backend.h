@@ -19,6 +19,9 @@ struct maia_backend {
     enum maia_status (*submit_lane)(struct maia_node* node,
                                     const struct maia_collective* collective, unsigned rank,
                                     unsigned lane, maia_job_t* job);
+    /* `record` is as <maia/launch.h> lays it out, and has at most MAIA_KERNEL_SIZE bytes. */
+    enum maia_status (*launch)(struct maia_node* node, maia_unit_t tile, const void* record,
+                               size_t size, maia_job_t* job);
     enum maia_status (*wait)(struct maia_node* node, maia_job_t job, uint64_t timeout_ns,
                              struct maia_job_fault* fault);
     enum maia_status (*update)(struct maia_node* node, unsigned device, const void* image,

@@ -53,6 +53,7 @@ enum maia_command_opcode {
     MAIA_COMMAND_GRANT_SEMAPHORES = 11,
     MAIA_COMMAND_REVOKE_SEMAPHORES = 12,
     MAIA_COMMAND_QUERY = 13,
+    MAIA_COMMAND_LAUNCH = 14,
 };
 
 /* A stretch of the host's memory, in the list of a GRANT_PAGES. */
@@ -119,6 +120,12 @@ struct maia_command {
             uint64_t bytes;       /* the room there; both are multiples of 8 */
             uint64_t reserved;
         } query;
+        struct {
+            uint64_t record; /* see <maia/launch.h>; within the reach of the tile's DMA */
+            uint32_t bytes;
+            uint32_t queue; /* maia_kernel_queue(tile) */
+            uint64_t reserved;
+        } launch;
     };
 };
 
@@ -132,6 +139,9 @@ enum maia_completion_status {
     MAIA_COMPLETION_TILE_DEAD = 6,
     MAIA_COMPLETION_XPU_RESET = 7, /* from the host's driver, never from firmware */
     MAIA_COMPLETION_NO_ROOM = 8,
+    MAIA_COMPLETION_KERNEL_TRAPPED = 9, /* `tag` is the pc, and `address` the trap's value */
+    MAIA_COMPLETION_KERNEL_FAILED = 10, /* `tag` is the code that it ended with */
+    MAIA_COMPLETION_TIME_LIMIT = 11,    /* `tag` is the kernel's pc */
 };
 
 struct maia_completion {
@@ -143,7 +153,8 @@ struct maia_completion {
     uint64_t address;     /* HALTED: the address at fault */
     uint16_t slot;        /* DONE, of an UPDATE: the flash slot that holds the image */
     uint16_t image_error; /* NOT_UPDATED: an enum maia_boot_error */
-    uint32_t reserved;
+    uint16_t trap;        /* KERNEL_TRAPPED: its mcause */
+    uint16_t reserved;
 };
 
 static inline const char* maia_completion_status_text(unsigned status) {
@@ -157,6 +168,9 @@ static inline const char* maia_completion_status_text(unsigned status) {
         case MAIA_COMPLETION_TILE_DEAD: return "the tile is dead";
         case MAIA_COMPLETION_XPU_RESET: return "the XPU was reset, and has lost what it held";
         case MAIA_COMPLETION_NO_ROOM: return "the protection unit has no room for more grants";
+        case MAIA_COMPLETION_KERNEL_TRAPPED: return "the kernel took a trap";
+        case MAIA_COMPLETION_KERNEL_FAILED: return "the kernel ended with a code other than 0";
+        case MAIA_COMPLETION_TIME_LIMIT: return "the kernel ran past its time limit";
         default: return "an unknown status";
     }
 }

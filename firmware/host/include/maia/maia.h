@@ -57,7 +57,8 @@ struct maia_device_info {
     uint64_t hbm_region_size;
     uint32_t good_tiles[MAIA_MAX_CLUSTERS]; /* for each cluster, a bit a tile */
     uint64_t resets; /* since the node was opened; each loses what the XPU's memories held */
-    uint64_t reserved[16];
+    uint64_t time_ns; /* the device's time at this call, since its power-on */
+    uint64_t reserved[15];
 };
 
 /* Why a job failed. `error` is MAIA_QUEUE_ERROR_NONE unless its queue halted. */
