@@ -1,5 +1,6 @@
 /* Turns the host's COLLECTIVE commands into jobs for this XPU's queues. */
 #include <maia/hal/identity.h>
+#include <maia/mailbox.h>
 #include <maia/mmio.h>
 #include <maia/runtime/plan.h>
 
@@ -26,15 +27,20 @@ static bool fetch(struct maia_collective* collective, uint64_t address) {
 
 void plan_collective(struct maia_command* command) {
     const uint32_t lane = command->collective.lane;
+    const uint64_t semaphores = command->collective.semaphores;
+    const uint64_t most =
+        command->context == 0 ? 0 : MAIA_USER_SEMAPHORES - MAIA_COLLECTIVE_SEMAPHORES;
     struct maia_collective collective;
-    if (lane >= MAIA_COLLECTIVE_LANES || !fetch(&collective, command->collective.arguments) ||
+    if (lane >= MAIA_COLLECTIVE_LANES || semaphores > most ||
+        !fetch(&collective, command->collective.arguments) ||
         command->collective.queue != maia_lane_queue(maia_self_xpu(), lane)) {
         return;
     }
     /* A command that found a child's ring full comes here again. */
     const unsigned slot = (latest[lane] + (command->id != latest_id[lane])) % PLANS;
     struct maia_plan* plan = &plans[lane][slot];
-    if (!maia_plan_collective(plan, &collective, lane)) {
+    if (!maia_plan_collective(plan, &collective, lane,
+                              command->context == 0 ? MAIA_SEMAPHORE_COLLECTIVES : semaphores)) {
         return;
     }
     latest[lane] = slot;
@@ -42,4 +48,5 @@ void plan_collective(struct maia_command* command) {
     command->opcode = MAIA_COMMAND_SUBMIT;
     command->submit.list = maia_global_address(plan->list);
     command->submit.count = plan->length;
+    command->submit.reserved = 0;
 }

@@ -29,6 +29,9 @@ void tend_memories(const struct maia_geometry* geometry, uint32_t sources);
 /* collectives.c: see maia_service. */
 void plan_collective(struct maia_command* command);
 
+/* contexts.c: see maia_service. */
+enum maia_completion_status change_context(const struct maia_command* command);
+
 /* network.c */
 void enable_ports(const struct maia_geometry* geometry);
 void start_network(const struct maia_geometry* geometry);

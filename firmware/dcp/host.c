@@ -50,6 +50,7 @@ static void open_service(const struct maia_geometry* geometry) {
     service.transfers = &transfers;
     service.children = clusters;
     service.plan_collective = plan_collective;
+    service.change_context = change_context;
     service.child_count = geometry->clusters;
     maia_service_open(&service);
     for (unsigned cluster = 0; cluster < geometry->clusters; ++cluster) {

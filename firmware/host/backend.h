@@ -11,6 +11,9 @@ struct maia_backend {
     enum maia_status (*allocate)(struct maia_node* node, uint64_t memory, uint64_t size,
                                  uint64_t* address);
     enum maia_status (*free)(struct maia_node* node, uint64_t address);
+    enum maia_status (*allocate_semaphores)(struct maia_node* node, unsigned count,
+                                            unsigned* first);
+    enum maia_status (*free_semaphores)(struct maia_node* node, unsigned first);
     enum maia_status (*write)(struct maia_node* node, uint64_t address, const void* data,
                               size_t size);
     enum maia_status (*read)(struct maia_node* node, uint64_t address, void* data, size_t size);

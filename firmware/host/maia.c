@@ -86,6 +86,20 @@ enum maia_status maia_free(struct maia_node* node, uint64_t address) {
     return node->backend->free(node, address);
 }
 
+enum maia_status maia_allocate_semaphores(struct maia_node* node, unsigned count, unsigned* first) {
+    if (node == NULL || first == NULL) {
+        return null_argument(__func__);
+    }
+    return node->backend->allocate_semaphores(node, count, first);
+}
+
+enum maia_status maia_free_semaphores(struct maia_node* node, unsigned first) {
+    if (node == NULL) {
+        return null_argument(__func__);
+    }
+    return node->backend->free_semaphores(node, first);
+}
+
 enum maia_status maia_copy_to_device(struct maia_node* node, uint64_t destination,
                                      const void* source, size_t size) {
     if (node == NULL || (source == NULL && size != 0)) {

@@ -125,6 +125,21 @@ static enum maia_status free_memory(struct maia_node* node, uint64_t address) {
     return call(node, (struct maia_wire_request){MAIA_WIRE_FREE, address, 0}, NULL, 0, &reply);
 }
 
+static enum maia_status allocate_semaphores(struct maia_node* node, unsigned count,
+                                            unsigned* first) {
+    const struct maia_wire_request request = {MAIA_WIRE_ALLOCATE_SEMAPHORES, 0, count};
+    struct maia_wire_reply reply = {0};
+    const enum maia_status status = call(node, request, NULL, 0, &reply);
+    *first = (unsigned)reply.value;
+    return status;
+}
+
+static enum maia_status free_semaphores(struct maia_node* node, unsigned first) {
+    const struct maia_wire_request request = {MAIA_WIRE_FREE_SEMAPHORES, first, 0};
+    struct maia_wire_reply reply;
+    return call(node, request, NULL, 0, &reply);
+}
+
 static enum maia_status submit(struct maia_node* node, maia_handle_t queue,
                                const struct maia_descriptor* list, size_t length, maia_job_t* job) {
     const struct maia_wire_request request = {MAIA_WIRE_SUBMIT, queue, length};
@@ -194,6 +209,8 @@ static const struct maia_backend backend = {
     .info = get_info,
     .allocate = allocate,
     .free = free_memory,
+    .allocate_semaphores = allocate_semaphores,
+    .free_semaphores = free_semaphores,
     .write = write_memory,
     .read = read_memory,
     .submit = submit,

@@ -16,6 +16,8 @@ enum maia_wire_operation {
     MAIA_WIRE_INFO,     /* device; as a READ of its struct maia_device_info */
     MAIA_WIRE_ALLOCATE, /* memory, size -> address */
     MAIA_WIRE_FREE,     /* address */
+    MAIA_WIRE_ALLOCATE_SEMAPHORES, /* 0, count -> first */
+    MAIA_WIRE_FREE_SEMAPHORES, /* first */
     MAIA_WIRE_WRITE,    /* address, size; after a good reply, the data, and a second reply */
     MAIA_WIRE_READ,     /* address, size; after a good reply, the data, and a second reply */
     MAIA_WIRE_SUBMIT,   /* queue, length, and at once the descriptors -> job */

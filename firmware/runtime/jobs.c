@@ -14,7 +14,9 @@ static struct maia_descriptor descriptor_for(const struct maia_command* command)
 
 /* The ring has room for every command that can be outstanding. */
 static void push(struct maia_jobs* jobs, uint32_t number) {
-    struct maia_descriptor descriptor = descriptor_for(&jobs->commands[number % MAIA_QUEUE_DEPTH]);
+    const struct maia_command* command = &jobs->commands[number % MAIA_QUEUE_DEPTH];
+    struct maia_descriptor descriptor = descriptor_for(command);
+    descriptor.context = command->context;
     descriptor.flags = MAIA_DESCRIPTOR__FLAGS__INTERRUPT_bm;
     maia_queue_push(&jobs->queue, &descriptor);
 }

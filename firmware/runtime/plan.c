@@ -5,7 +5,6 @@
  * itself, which fixes the order of every sum.
  */
 #include <maia/hal/identity.h>
-#include <maia/mailbox.h>
 #include <maia/runtime/plan.h>
 
 /* A rank's neighbours are found by flipping one of these bits of its number. */
@@ -16,6 +15,7 @@ struct lane {
     const struct maia_collective* collective;
     unsigned number;
     unsigned rank;
+    unsigned semaphores;
 };
 
 static struct maia_descriptor* append(const struct lane* lane, struct maia_descriptor descriptor) {
@@ -27,9 +27,9 @@ static struct maia_descriptor* append(const struct lane* lane, struct maia_descr
 /* Each pair of XPUs has its own, so that a rank that is ahead cannot stand in for one behind. */
 static maia_handle_t semaphore_of(const struct lane* lane, unsigned rank, unsigned sender) {
     const unsigned first = lane->collective->first_xpu;
-    return maia_handle(maia_device_unit(first + rank), MAIA_SEMAPHORE_COLLECTIVES +
-                                                           lane->number * MAIA_MAX_RANKS +
-                                                           (first + sender) % MAIA_MAX_RANKS);
+    return maia_handle(
+        maia_device_unit(first + rank),
+        lane->semaphores + lane->number * MAIA_MAX_RANKS + (first + sender) % MAIA_MAX_RANKS);
 }
 
 /* Waits until this lane of every rank has come as far. */
@@ -146,9 +146,9 @@ static void all_to_all(const struct lane* lane) {
 }
 
 bool maia_plan_collective(struct maia_plan* plan, const struct maia_collective* collective,
-                          unsigned lane_number) {
+                          unsigned lane_number, unsigned semaphores) {
     const struct lane lane = {plan, collective, lane_number,
-                              maia_self_xpu() - collective->first_xpu};
+                              maia_self_xpu() - collective->first_xpu, semaphores};
     if (lane.number >= MAIA_COLLECTIVE_LANES || lane.rank >= collective->ranks ||
         !maia_collective_is_valid(collective)) {
         return false;

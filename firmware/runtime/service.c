@@ -163,7 +163,7 @@ static void report_child(struct maia_child* child, struct maia_ring* up) {
 }
 
 static bool is_valid(const struct maia_command* command) {
-    if (command->context != 0) {
+    if (command->context >= MAIA_CONTEXTS) {
         return false;
     }
     switch (command->opcode) {
@@ -213,7 +213,7 @@ static struct maia_child* child_for(struct maia_service* service,
     return &service->children[number];
 }
 
-static void refuse(struct maia_service* service, const struct maia_command* command,
+static void answer(struct maia_service* service, const struct maia_command* command,
                    enum maia_completion_status status) {
     const union maia_ring_entry entry = {.completion = {.status = status, .id = command->id}};
     maia_ring_put(&service->parent.completions, &entry);
@@ -225,8 +225,13 @@ static bool dispatch(struct maia_service* service, union maia_ring_entry* entry)
     if (command->opcode == MAIA_COMMAND_UPDATE && service->accept_update != NULL) {
         const enum maia_completion_status status = service->accept_update(command);
         if (status != MAIA_COMPLETION_DONE) {
-            refuse(service, command, status);
+            answer(service, command, status);
         }
+        return true;
+    }
+    if (command->opcode >= MAIA_COMMAND_OPEN && command->opcode <= MAIA_COMMAND_REVOKE_SEMAPHORES &&
+        service->change_context != NULL) {
+        answer(service, command, service->change_context(command));
         return true;
     }
     if (command->opcode == MAIA_COMMAND_COLLECTIVE && service->plan_collective != NULL) {
@@ -234,23 +239,23 @@ static bool dispatch(struct maia_service* service, union maia_ring_entry* entry)
         service->plan_collective(&entry->command);
     }
     if (!is_valid(command)) {
-        refuse(service, command, MAIA_COMPLETION_BAD_COMMAND);
+        answer(service, command, MAIA_COMPLETION_BAD_COMMAND);
         return true;
     }
     struct maia_jobs* jobs = jobs_for(service, command);
     if (jobs != NULL) {
         if (!maia_jobs_accept(jobs, command)) {
-            refuse(service, command, MAIA_COMPLETION_QUEUE_FULL);
+            answer(service, command, MAIA_COMPLETION_QUEUE_FULL);
         }
         return true;
     }
     struct maia_child* child = child_for(service, command);
     if (child == NULL) {
-        refuse(service, command, MAIA_COMPLETION_NO_QUEUE);
+        answer(service, command, MAIA_COMPLETION_NO_QUEUE);
         return true;
     }
     if (child->is_dead || (is_tile(child) && child->outstanding == MAIA_MAILBOX_RING_ENTRIES)) {
-        refuse(service, command,
+        answer(service, command,
                child->is_dead ? MAIA_COMPLETION_TILE_DEAD : MAIA_COMPLETION_QUEUE_FULL);
         return true;
     }

@@ -51,7 +51,10 @@ BusMaster::Reservation BusMaster::reserve(Address address, const Burst& burst) {
     Time latency{};
     // Whether the data can be moved is for the data to find out: a target may refuse all ignore
     // commands.
-    announce(Access::Kind::kReserve, address, latency);
+    const auto passage = maia_is_host_address(address)
+                             ? grants_->find(initiator.context, address, {address, address})
+                             : std::nullopt;
+    announce(Access::Kind::kReserve, address + (passage ? passage->displacement : 0), latency);
     access.burst.crossed = nullptr;
     return {access.drained, latency, transaction_.payload.is_dmi_allowed()};
 }
@@ -62,6 +65,9 @@ Response BusMaster::credit(Address address) {
 }
 
 Response BusMaster::request(Address address, uint64_t bytes, uint64_t position) {
+    if (!is_granted(address, bytes)) {
+        return Response::kForbidden;
+    }
     transaction_.access.burst = {Direction::kRead, bytes};
     transaction_.access.position = position;
     Time delay{};
@@ -72,8 +78,8 @@ Response BusMaster::collect(Address address, std::span<uint8_t> data, uint64_t p
     transaction_.access.position = position;
     Time delay{};
     // The bytes may have come from anywhere in the unit; its address only leads to the transport.
-    return transport(tlm::TLM_READ_COMMAND, Access::Kind::kCollect, area_around(address).first,
-                     data, delay);
+    return send(tlm::TLM_READ_COMMAND, Access::Kind::kCollect, area_around(address).first, data,
+                delay);
 }
 
 Response BusMaster::fence(Address address) {
@@ -103,7 +109,7 @@ bool BusMaster::debug_write(Address address, std::span<const uint8_t> data) {
     return debug(tlm::TLM_WRITE_COMMAND, address, data);
 }
 
-bool BusMaster::admit(Address address, uint64_t size, Time delay) const {
+bool BusMaster::reaches(Address address, uint64_t size, Time delay) const {
     if (initiator.reach.allows(address, size)) {
         return true;
     }
@@ -117,11 +123,75 @@ bool BusMaster::admit(Address address, uint64_t size, Time delay) const {
     return false;
 }
 
+bool BusMaster::is_granted(Address address, uint64_t size, Time delay) const {
+    if (grants_->allows(initiator.context, address, size)) {
+        return true;
+    }
+    // Closing a context is how its work is cancelled, which is nobody's mistake.
+    if (grants_->is_open(initiator.context)) {
+        emit(GuestError{
+            .time = now() + delay,
+            .initiator = &initiator,
+            .what = fmt::format("used {} bytes at {:#x} in {}, which context {} was not granted",
+                                size, address, unit_name(maia_unit_at(address)), initiator.context),
+            .note = "a job may use only the memory and semaphores that were allocated for it"});
+    }
+    return false;
+}
+
+uint64_t BusMaster::usable_bytes(Address address, uint64_t size) const {
+    const Range wanted{address, address + std::min(size - 1, area_around(address).last - address)};
+    const auto passage = grants_->find(initiator.context, address, wanted);
+    return initiator.reach.allows(address, 1) && passage && passage->displacement == 0
+               ? passage->range.last - address + 1
+               : 0;
+}
+
 Response BusMaster::transport(tlm::tlm_command command, Access::Kind kind, Address address,
                               std::span<const uint8_t> data, Time& delay) {
-    if (!admit(address, data.size(), delay)) {
+    if (!reaches(address, data.size(), delay)) {
         return Response::kOutOfReach;
     }
+    if (initiator.context != 0) {
+        if (!is_granted(address, data.size(), delay)) {
+            return Response::kForbidden;
+        }
+        if (maia_is_host_address(address)) {
+            return translate(command, kind, address, data, delay);
+        }
+    }
+    const Response response = send(command, kind, address, data, delay);
+    if (response == Response::kOk && transaction_.payload.is_dmi_allowed() && options().dmi &&
+        find(address, 1, Direction::kRead) == nullptr) {
+        fetch_window(address);
+    }
+    return response;
+}
+
+/// One transaction for each of the host's extents. They travel side by side.
+Response BusMaster::translate(tlm::tlm_command command, Access::Kind kind, Address address,
+                              std::span<const uint8_t> data, Time& delay) {
+    const Time start = delay;
+    Response response = Response::kOk;
+    while (!data.empty() && response == Response::kOk) {
+        // Looked up afresh, since a target that waits may let a revocation in.
+        const auto passage =
+            grants_->find(initiator.context, address, Range::at(address, data.size()));
+        if (!passage) {
+            return Response::kForbidden;
+        }
+        const uint64_t size = passage->range.last - address + 1;
+        Time end = start;
+        response = send(command, kind, address + passage->displacement, data.first(size), end);
+        delay = std::max(delay, end);
+        address += size;
+        data = data.subspan(size);
+    }
+    return response;
+}
+
+Response BusMaster::send(tlm::tlm_command command, Access::Kind kind, Address address,
+                         std::span<const uint8_t> data, Time& delay) {
     auto& [payload, access] = transaction_;
     aim(payload, command, address, data);
     access.kind = kind;
@@ -136,16 +206,15 @@ Response BusMaster::transport(tlm::tlm_command command, Access::Kind kind, Addre
     if (!payload.is_response_ok()) {
         return access.poisoned ? Response::kPoisoned : Response::kBusError;
     }
-    if (payload.is_dmi_allowed() && options().dmi && command != tlm::TLM_IGNORE_COMMAND &&
-        find(address, 1, Direction::kRead) == nullptr) {
-        fetch_window(address);
-    }
     return Response::kOk;
 }
 
+/// It moves no data, so it needs no grant.
 Response BusMaster::announce(Access::Kind kind, Address address, Time& delay) {
     const uint8_t unused = 0;
-    return transport(tlm::TLM_IGNORE_COMMAND, kind, address, {&unused, 1}, delay);
+    return reaches(address, 1, delay)
+               ? send(tlm::TLM_IGNORE_COMMAND, kind, address, {&unused, 1}, delay)
+               : Response::kOutOfReach;
 }
 
 bool BusMaster::debug(tlm::tlm_command command, Address address, std::span<const uint8_t> data) {
@@ -164,16 +233,20 @@ bool BusMaster::debug(tlm::tlm_command command, Address address, std::span<const
 }
 
 void BusMaster::fetch_window(Address address) {
+    // Accesses through a window are not checked one by one, so all of it must pass the checks.
+    const auto passage = grants_->find(initiator.context, address,
+                                       Range::at(address - address % kWindowSize, kWindowSize));
+    if (!passage || passage->displacement != 0) {
+        return;
+    }
     Payload& payload = transaction_.payload;
     payload.set_address(address);
     tlm::tlm_dmi dmi;
     if (!socket->get_direct_mem_ptr(payload, dmi) || !dmi.is_read_allowed()) {
         return;
     }
-    const Range page = Range::at(address - address % kWindowSize, kWindowSize);
-    const Range range{std::max<Address>(page.first, dmi.get_start_address()),
-                      std::min<Address>(page.last, dmi.get_end_address())};
-    // Accesses through a window are not checked one by one, so all of it must be within reach.
+    const Range range{std::max<Address>(passage->range.first, dmi.get_start_address()),
+                      std::min<Address>(passage->range.last, dmi.get_end_address())};
     if (initiator.reach.allows(range.first, range.last - range.first + 1)) {
         windows_.resize(window_count_);
         windows_[slot_of(address)] = {
@@ -181,7 +254,8 @@ void BusMaster::fetch_window(Address address) {
             .data = dmi.get_dmi_ptr() + (range.first - dmi.get_start_address()),
             .read_latency = from_sc(dmi.get_read_latency()),
             .write_latency = from_sc(dmi.get_write_latency()),
-            .writable = dmi.is_write_allowed()};
+            .writable = dmi.is_write_allowed(),
+            .stamp = grants_->stamp(initiator.context)};
     }
 }
 

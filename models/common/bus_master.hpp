@@ -1,5 +1,5 @@
 // An initiator's way onto the bus. Every access of every core and engine passes through one, which
-// checks the address, says who is asking, and uses DMI where it can.
+// checks and translates the address, says who is asking, and uses DMI where it can.
 #pragma once
 
 #include <tlm_utils/simple_initiator_socket.h>
@@ -10,12 +10,14 @@
 #include <vector>
 
 #include "models/common/access.hpp"
+#include "models/common/grants.hpp"
 
 namespace maia {
 
 enum class Response {
     kOk,
     kOutOfReach,
+    kForbidden,  ///< Not granted to the context.
     kBusError,
     kPoisoned,  ///< The bus error of a read whose data ECC could not correct.
     kDeferred,  ///< Only from another XPU: ask again after the transport's `progress` pulse.
@@ -31,6 +33,7 @@ public:
         Time read_latency{};
         Time write_latency{};
         bool writable = false;
+        uint64_t stamp = 0;  ///< Of the context that it was checked for.
 
         uint8_t* at(Address address) const { return data + (address - range.first); }
     };
@@ -48,8 +51,15 @@ public:
     BusMaster(const char* name, Initiator who, unsigned windows = 16);
     ~BusMaster();
 
-    /// The check that every access passes. It reports an address that is out of reach.
-    bool admit(Address address, uint64_t size, Time delay = {}) const;
+    /// Checks the accesses of contexts other than 0 against these. Without them all are forbidden.
+    void guard_with(const Grants& grants) { grants_ = &grants; }
+
+    /// The two checks that every access passes. Each reports what it refuses.
+    bool reaches(Address address, uint64_t size, Time delay = {}) const;
+    bool is_granted(Address address, uint64_t size, Time delay = {}) const;
+
+    /// How many of the bytes from `address` are within reach and granted. It reports nothing.
+    uint64_t usable_bytes(Address address, uint64_t size) const;
 
     /// Loads and stores. `delay` is how far ahead of `now` the access begins, and then ends.
     Response read(Address address, std::span<uint8_t> data, Time& delay) {
@@ -113,7 +123,8 @@ public:
             return nullptr;
         }
         const Window& window = windows_[slot_of(address)];
-        const bool permitted = direction == Direction::kRead || window.writable;
+        const bool permitted = (direction == Direction::kRead || window.writable) &&
+                               window.stamp == grants_->stamp(initiator.context);
         return permitted && window.range.contains(address, size) ? &window : nullptr;
     }
 
@@ -137,6 +148,10 @@ private:
 
     Response transport(tlm::tlm_command command, Access::Kind kind, Address address,
                        std::span<const uint8_t> data, Time& delay);
+    Response translate(tlm::tlm_command command, Access::Kind kind, Address address,
+                       std::span<const uint8_t> data, Time& delay);
+    Response send(tlm::tlm_command command, Access::Kind kind, Address address,
+                  std::span<const uint8_t> data, Time& delay);
     Response announce(Access::Kind kind, Address address, Time& delay);
     bool debug(tlm::tlm_command command, Address address, std::span<const uint8_t> data);
     void fetch_window(Address address);
@@ -152,6 +167,7 @@ private:
     };
 
     Transaction transaction_;
+    const Grants* grants_ = &Grants::none();
     unsigned window_count_;
     std::vector<Window> windows_;
 };

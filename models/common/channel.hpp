@@ -16,6 +16,8 @@ public:
     Channel(std::string path, const Timing& timing) : path_(std::move(path)), timing_(timing) {}
 
     const std::string& path() const { return path_; }
+    /// Small and unique, for a tool's tables. It depends on the order of building.
+    size_t number() const { return number_; }
     const Timing& timing() const { return timing_; }
     Time busy_until() const { return busy_until_; }
 
@@ -31,6 +33,9 @@ public:
     void declare_state(State& state) { state.field("busy_until", busy_until_); }
 
 private:
+    static inline size_t made = 0;
+
+    size_t number_ = made++;
     std::string path_;
     Timing timing_;
     Time busy_until_{};

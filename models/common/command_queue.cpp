@@ -87,6 +87,11 @@ CommandQueue::CommandQueue(const sc_module_name& name, Unit unit, maia_engine en
             process_.set_by(now());
         }
     });
+    open_contexts.on_change([this] {
+        if (is_cancelled()) {
+            process_.set_by(now());
+        }
+    });
     transport_progress.on_pulse([this](Handle queue) {
         if (queue == bus.initiator.handle) {
             process_.set_by(now());
@@ -102,6 +107,8 @@ void CommandQueue::declare_state(State& state) {
     state.field("ready_at", ready_at_);
     state.field("read_ahead_at", read_ahead_at_);
     state.field("signals_sent", signals_sent_);
+    state.field("fault", fault_.error);
+    state.field("fault_address", fault_.address);
     state.retained("resets_needed", resets_needed_);
     state.field("overdue", overdue_);
     state.field("disturbed", disturbed_);
@@ -115,6 +122,8 @@ void CommandQueue::Chain::declare_state(State& state) {
     state.layout("descriptor", descriptor);
     state.field("address", address);
     state.field("completed", completed);
+    state.field("inherited", inherited);
+    state.field("context", context);
 }
 
 bool CommandQueue::is_remote(Address address) const {
@@ -127,18 +136,27 @@ CommandQueue::Progress CommandQueue::setback(Response response, maia_queue_error
     if (response == Response::kDeferred) {
         return Busy{kNever};
     }
-    if (response == Response::kPoisoned) {
-        return Fault{MAIA_QUEUE_ERROR_POISON, address};
+    switch (response) {
+        case Response::kPoisoned: return Fault{MAIA_QUEUE_ERROR_POISON, address};
+        case Response::kOutOfReach: return Fault{MAIA_QUEUE_ERROR_REACH, address};
+        case Response::kForbidden: return Fault{MAIA_QUEUE_ERROR_FORBIDDEN, address};
+        default: return Fault{error, address};
     }
-    return Fault{response == Response::kOutOfReach ? MAIA_QUEUE_ERROR_REACH : error, address};
 }
 
 void CommandQueue::step() {
     stepping_ = true;
     disturbed_ = was_disturbed_ = true;
     Progress progress = Done{};
-    while (std::holds_alternative<Done>(progress) && !flush_wanted_) {
+    while (std::holds_alternative<Done>(progress) && !flush_wanted_ &&
+           fault_.error == MAIA_QUEUE_ERROR_NONE) {
         progress = now() < ready_at_ ? Busy{ready_at_} : proceed();
+        if (const auto* fault = std::get_if<Fault>(&progress)) {
+            fault_ = is_cancelled() ? Fault{MAIA_QUEUE_ERROR_CLOSED, regs.current.value()} : *fault;
+        }
+    }
+    if (fault_.error != MAIA_QUEUE_ERROR_NONE) {
+        progress = wind_down();
     }
     stepping_ = false;
     if (std::exchange(flush_wanted_, false)) {
@@ -153,6 +171,9 @@ void CommandQueue::step() {
 
 /// Here and in the states, Done means that the queue has moved to its next state.
 CommandQueue::Progress CommandQueue::proceed() {
+    if (is_cancelled()) {
+        return Fault{MAIA_QUEUE_ERROR_CLOSED, regs.current.value()};
+    }
     switch (regs.status.state()) {
         case MAIA_QUEUE_STATE_IDLE: return fetch();
         case MAIA_QUEUE_STATE_FETCHING: return decode();
@@ -177,7 +198,7 @@ CommandQueue::Progress CommandQueue::fetch() {
         return Busy{kNever};
     }
     regs.status.set_state(MAIA_QUEUE_STATE_FETCHING);
-    bus.initiator.context = regs.context.value();
+    bus.initiator.context = chains_.empty() ? 0 : chains_.back().inherited;
     descriptor_ = {};
     hold(address);
     Time latency{};
@@ -186,6 +207,8 @@ CommandQueue::Progress CommandQueue::fetch() {
         return setback(response, MAIA_QUEUE_ERROR_FETCH, address);
     }
     hold(address);
+    const uint32_t inherited = inherited_context();
+    bus.initiator.context = inherited != 0 ? inherited : descriptor_.context;
     ready_at_ =
         std::max(now(), std::min(now(), read_ahead_at_) + latency) + clock_.cycles(kDecodeCycles);
     read_ahead_at_ = ready_at_;
@@ -228,8 +251,9 @@ CommandQueue::Progress CommandQueue::take_waits() {
         }
         uint32_t count = 0;
         Time latency{};
-        if (bus.load(count_register(semaphore), count, latency) != Response::kOk) {
-            return Fault{MAIA_QUEUE_ERROR_WAIT, count_register(semaphore)};
+        if (const Response response = bus.load(count_register(semaphore), count, latency);
+            response != Response::kOk) {
+            return setback(response, MAIA_QUEUE_ERROR_WAIT, count_register(semaphore));
         }
         if (count < amount_needed(descriptor_, semaphore)) {
             report(Step::kBlocked);
@@ -260,7 +284,8 @@ CommandQueue::Progress CommandQueue::take_waits() {
 
 CommandQueue::Progress CommandQueue::run() {
     if (descriptor_.opcode == MAIA_OPCODE_CHAIN && chain_length(descriptor_) != 0) {
-        chains_.push_back({descriptor_, regs.current.value(), 0});
+        chains_.push_back(
+            {descriptor_, regs.current.value(), 0, inherited_context(), bus.initiator.context});
         read_ahead_at_ = kNever;
         regs.status.set_state(MAIA_QUEUE_STATE_IDLE);
         return Done{};
@@ -312,12 +337,28 @@ void CommandQueue::complete() {
     } else if (Chain& chain = chains_.back(); ++chain.completed == chain_length(chain.descriptor)) {
         descriptor_ = chain.descriptor;
         hold(chain.address);
+        bus.initiator.context = chain.context;
         chains_.pop_back();
         regs.status.set_state(MAIA_QUEUE_STATE_SIGNALLING);
     }
 }
 
+/// The answers to a failed descriptor's requests must not pass for those of the next one.
+CommandQueue::Progress CommandQueue::wind_down() {
+    const auto is_answered = [this](Address address) {
+        return !is_remote(address) || !bus.initiator.reach.allows(address, 1) ||
+               bus.fence(address) != Response::kDeferred;
+    };
+    const bool has_answers = is_answered(descriptor_.source.address) &&
+                             is_answered(descriptor_.destination.address) &&
+                             std::ranges::all_of(descriptor_.signals, [&](const auto& use) {
+                                 return is_answered(add_register(use.semaphore));
+                             });
+    return has_answers ? Progress{fault_} : Busy{kNever};
+}
+
 void CommandQueue::halt(const Fault& fault) {
+    fault_ = {};
     regs.status.set_state(MAIA_QUEUE_STATE_HALTED);
     regs.status.set_error(fault.error);
     regs.error_address.set(fault.address);
@@ -327,6 +368,7 @@ void CommandQueue::halt(const Fault& fault) {
 
 void CommandQueue::flush() {
     chains_.clear();
+    fault_ = {};
     signals_sent_ = false;
     read_ahead_at_ = kNever;
     regs.head.set(regs.doorbell.value());
@@ -345,6 +387,18 @@ void CommandQueue::hold(Address address) {
 
 void CommandQueue::report(Step step) const {
     emit(QueueProgress{now(), bus.initiator, step, descriptor_});
+}
+
+/// Whether the descriptor in hand belongs to a context that is not open.
+bool CommandQueue::is_cancelled() const {
+    const uint32_t context = bus.initiator.context;
+    return (context >= MAIA_CONTEXTS || (open_contexts.get() >> context & 1) == 0) &&
+           regs.status.state() != MAIA_QUEUE_STATE_IDLE &&
+           regs.status.state() != MAIA_QUEUE_STATE_HALTED;
+}
+
+uint32_t CommandQueue::inherited_context() const {
+    return chains_.empty() ? regs.context.value() : chains_.back().context;
 }
 
 bool CommandQueue::waits_on(Handle semaphore) const {

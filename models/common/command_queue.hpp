@@ -27,6 +27,9 @@ public:
     /// From the transport: the named queue may ask again for what was deferred.
     PulseIn<Handle> transport_progress;
 
+    /// From the protection unit: a bit a context.
+    Input<uint64_t> open_contexts{1};
+
     /// An override must call it.
     void declare_state(State& state) override;
 
@@ -75,6 +78,8 @@ private:
         maia_descriptor descriptor;
         Address address;
         uint64_t completed;  ///< Descriptors of its list, over all repeats.
+        uint32_t inherited;  ///< The context that its list is fetched in.
+        uint32_t context;    ///< The context that it and its list run in.
 
         void declare_state(State& state);
     };
@@ -87,6 +92,7 @@ private:
     Progress run();
     Progress send_signals();
     void complete();
+    Progress wind_down();
     void halt(const Fault& fault);
     void flush();
 
@@ -97,6 +103,8 @@ private:
 
     void hold(Address address);
     void report(QueueProgress::Step step) const;
+    bool is_cancelled() const;
+    uint32_t inherited_context() const;
     bool waits_on(Handle semaphore) const;
 
     Frequency clock_;
@@ -109,6 +117,9 @@ private:
     /// When the descriptor after this one began to be read ahead; kNever if it was not.
     Time read_ahead_at_ = kNever;
     bool signals_sent_ = false;
+
+    /// Why the queue will halt, once other XPUs have answered what it has asked of them.
+    Fault fault_{};
 
     // An access of this queue may reach its own registers, and must not pull its state away.
     bool stepping_ = false;

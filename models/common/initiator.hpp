@@ -49,7 +49,7 @@ struct Initiator {
     Handle handle = 0;  ///< An engine's queue; 0 for all others.
     Reach reach = Reach::unlimited();
 
-    uint32_t context = 0;  ///< An engine's CONTEXT register.
+    uint32_t context = 0;  ///< Whose grants its accesses are checked against.
     uint32_t tag = 0;      ///< The tag of an engine's descriptor.
     uint32_t key = 0;      ///< The access key of an engine's descriptor.
     Address pc = 0;        ///< The address of a core's instruction.

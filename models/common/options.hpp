@@ -19,6 +19,10 @@ struct SimulationOptions {
     /// Whether somebody else's SystemC model is loaded, which may wait and have processes.
     bool foreign_models = false;
 
+    /// Whether SystemC's kernel keeps the time, and runs each Process in a thread, even without
+    /// foreign models. Ours never wait, and run faster without it. It changes no result.
+    bool kernel = true;
+
     /// Neither of these may change any result; they exist so that tests can show it.
     bool dmi = true;
     bool reverse_build = false;

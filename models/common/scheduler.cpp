@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <tuple>
 
 #ifdef __SANITIZE_ADDRESS__
 #include <pthread.h>
 #include <sanitizer/common_interface_defs.h>
 #endif
 
+#include "models/common/options.hpp"
 #include "models/common/probe.hpp"
 
 namespace maia {
@@ -93,6 +93,33 @@ Scheduler::Halt Scheduler::run(Time limit) {
     if (limit <= now()) {
         return Halt::kTimeLimit;
     }
+    stopping_ = false;
+    limit_ = limit;
+    return options().kernel || options().foreign_models ? run_in_kernel(limit) : run_alone(limit);
+}
+
+Scheduler::Halt Scheduler::run_alone(Time limit) {
+    if (own_clock == kNever) {
+        own_clock = {};
+        // This only ends the elaboration.
+        sc_core::sc_start(sc_core::SC_ZERO_TIME);
+    }
+    for (;;) {
+        emit(TimersDue{own_clock});
+        while (const Timer* timer = take_due(own_clock)) {
+            timer->call_handler();
+        }
+        if (stopping_ || heap_.empty()) {
+            return stopping_ ? Halt::kStopped : Halt::kIdle;
+        }
+        own_clock = std::min(heap_.front().deadline, limit);
+        if (own_clock == limit) {
+            return Halt::kTimeLimit;
+        }
+    }
+}
+
+Scheduler::Halt Scheduler::run_in_kernel(Time limit) {
     if (!tick_) {
         tick_ = std::make_unique<sc_core::sc_event>();
         sc_core::sc_spawn_options method;
@@ -100,8 +127,6 @@ Scheduler::Halt Scheduler::run(Time limit) {
         method.set_sensitivity(tick_.get());
         sc_core::sc_spawn([this] { dispatch(); }, "scheduler", &method);
     }
-    stopping_ = false;
-    limit_ = limit;
     armed_for_ = now();
     tick_->notify(sc_core::SC_ZERO_TIME);
     sc_core::sc_start(to_sc(limit - now()), sc_core::SC_EXIT_ON_STARVATION);
@@ -118,7 +143,9 @@ Scheduler::Halt Scheduler::run(Time limit) {
 }
 
 void Scheduler::skip_to(Time time) {
-    if (now() < time) {
+    if (own_clock != kNever) {
+        own_clock = std::max(own_clock, time);
+    } else if (now() < time) {
         sc_core::sc_start(to_sc(time - now()));
     }
 }
@@ -128,10 +155,6 @@ void Scheduler::stop() {
     if (sc_core::sc_get_status() == sc_core::SC_RUNNING) {
         sc_core::sc_pause();
     }
-}
-
-bool Scheduler::before(const Timer* a, const Timer* b) {
-    return std::tie(a->deadline_, a->rank_) < std::tie(b->deadline_, b->rank_);
 }
 
 void Scheduler::add(Timer& timer) {
@@ -148,46 +171,45 @@ void Scheduler::reschedule(Timer& timer, Time deadline) {
     if (deadline == timer.deadline_) {
         return;
     }
+    Entry entry{deadline, timer.rank_, &timer};
     if (!timer.is_set()) {
         timer.heap_index_ = heap_.size();
-        heap_.push_back(&timer);
-    }
-    timer.deadline_ = deadline;
-    const size_t index = timer.heap_index_;
-    if (!timer.is_set()) {
-        place(heap_.back(), index);
+        heap_.push_back(entry);
+    } else if (deadline == kNever) {
+        entry = heap_.back();
         heap_.pop_back();
     }
-    if (index < heap_.size()) {
-        sift(index);
+    timer.deadline_ = deadline;
+    if (timer.heap_index_ < heap_.size()) {
+        sift(entry, timer.heap_index_);
     }
-    if (!dispatching_) {
+    if (tick_ && !dispatching_) {
         arm();
     }
 }
 
-void Scheduler::sift(size_t index) {
-    Timer* const timer = heap_[index];
-    while (index > 0 && before(timer, heap_[(index - 1) / 2])) {
+/// Puts the entry where it belongs, starting from a place that is free.
+void Scheduler::sift(Entry entry, size_t index) {
+    while (index > 0 && entry < heap_[(index - 1) / 2]) {
         place(heap_[(index - 1) / 2], index);
         index = (index - 1) / 2;
     }
     for (size_t child = 2 * index + 1; child < heap_.size(); child = 2 * index + 1) {
-        if (child + 1 < heap_.size() && before(heap_[child + 1], heap_[child])) {
+        if (child + 1 < heap_.size() && heap_[child + 1] < heap_[child]) {
             ++child;
         }
-        if (!before(heap_[child], timer)) {
+        if (!(heap_[child] < entry)) {
             break;
         }
         place(heap_[child], index);
         index = child;
     }
-    place(timer, index);
+    place(entry, index);
 }
 
-void Scheduler::place(Timer* timer, size_t index) {
-    heap_[index] = timer;
-    timer->heap_index_ = index;
+void Scheduler::place(const Entry& entry, size_t index) {
+    heap_[index] = entry;
+    entry.timer->heap_index_ = index;
 }
 
 void Scheduler::rank_timers() {
@@ -195,27 +217,37 @@ void Scheduler::rank_timers() {
     for (size_t rank = 0; rank < timers_.size(); ++rank) {
         timers_[rank]->rank_ = rank;
     }
+    for (Entry& entry : heap_) {
+        entry.rank = entry.timer->rank_;
+    }
     // A sorted array is a heap.
-    std::ranges::sort(heap_, before);
+    std::ranges::sort(heap_, std::less{});
     for (size_t index = 0; index < heap_.size(); ++index) {
-        heap_[index]->heap_index_ = index;
+        heap_[index].timer->heap_index_ = index;
     }
     ranked_ = true;
 }
 
-void Scheduler::dispatch() {
+/// The first timer that is due by then, which is no longer set; or null.
+Timer* Scheduler::take_due(Time time) {
+    if (stopping_ || heap_.empty() || heap_.front().deadline > time) {
+        return nullptr;
+    }
     if (!ranked_) {
         rank_timers();
     }
+    Timer* const timer = heap_.front().timer;
+    reschedule(*timer, kNever);
+    return timer;
+}
+
+void Scheduler::dispatch() {
     armed_for_ = kNever;
     dispatching_ = true;
     const Time time = now();
     emit(TimersDue{time});
-    bool finished = true;
-    while (finished && !stopping_ && !heap_.empty() && heap_.front()->deadline_ <= time) {
-        Timer& timer = *heap_.front();
-        reschedule(timer, kNever);
-        finished = timer.release();
+    for (Timer* timer = take_due(time); timer != nullptr && timer->release();) {
+        timer = take_due(time);
     }
     dispatching_ = false;
     // A released thread runs in this delta cycle, and whatever is due next in a later one.
@@ -223,8 +255,8 @@ void Scheduler::dispatch() {
 }
 
 void Scheduler::arm() {
-    const Time next = heap_.empty() ? kNever : heap_.front()->deadline_;
-    if (next == armed_for_ || !tick_) {
+    const Time next = heap_.empty() ? kNever : heap_.front().deadline;
+    if (next == armed_for_) {
         return;
     }
     if (next > armed_for_) {

@@ -1,7 +1,8 @@
 // The thin layer over the SystemC kernel that makes runs repeatable.
 //
 // The kernel may run processes that are due together in any order. So models never wait on it
-// themselves: they set timers, and one scheduler releases those by time, and then by path.
+// themselves: they set timers, and one scheduler releases those by time, and then by path. Where no
+// other model needs the kernel, the scheduler keeps the time itself: see SimulationOptions::kernel.
 #pragma once
 
 #include <algorithm>
@@ -25,9 +26,7 @@ inline sc_core::sc_time to_sc(Time time) {
     return sc_core::sc_time::from_value(static_cast<uint64_t>(time.count()));
 }
 
-inline Time now() {
-    return from_sc(sc_core::sc_time_stamp());
-}
+inline Time now();
 
 /// Calls a function at a deadline. The function must not start a transaction: see Process.
 class Timer {
@@ -75,7 +74,8 @@ private:
     size_t heap_index_ = 0;
 };
 
-/// A timer whose handler runs in a thread, so that the targets that it calls may `wait()`.
+/// A timer whose handler may start transactions. Under the kernel it runs in a thread, so that the
+/// targets that it calls may `wait()`.
 /// The handler does what is due, sets the next deadline and returns: nothing stays on its stack.
 /// The thread is made at the first expiry.
 class Process : public Timer {
@@ -116,25 +116,41 @@ public:
 
     /// Until then no timer expires and `run` goes on, so a model may run ahead unseen.
     Time horizon() const {
-        return heap_.empty() ? limit_ : std::min(limit_, heap_.front()->deadline_);
+        return heap_.empty() ? limit_ : std::min(limit_, heap_.front().deadline);
     }
 
 private:
     friend class Timer;
+    friend Time now();
 
-    static bool before(const Timer* a, const Timer* b);
+    /// A timer that is set. It repeats what orders them, so that sorting touches no timer.
+    struct Entry {
+        Time deadline;
+        size_t rank;
+        Timer* timer;
 
+        bool operator<(const Entry& other) const {
+            return deadline != other.deadline ? deadline < other.deadline : rank < other.rank;
+        }
+    };
+
+    /// kNever while the kernel keeps the time.
+    static inline Time own_clock = kNever;
+
+    Halt run_in_kernel(Time limit);
+    Halt run_alone(Time limit);
+    Timer* take_due(Time time);
     void add(Timer& timer);
     void remove(Timer& timer);
     void reschedule(Timer& timer, Time deadline);
-    void sift(size_t index);
-    void place(Timer* timer, size_t index);
+    void sift(Entry entry, size_t index);
+    void place(const Entry& entry, size_t index);
     void rank_timers();
     void dispatch();
     void arm();
 
     std::vector<Timer*> timers_;
-    std::vector<Timer*> heap_;
+    std::vector<Entry> heap_;
     std::unique_ptr<sc_core::sc_event> tick_;
     Time armed_for_ = kNever;
     Time limit_ = kNever;
@@ -145,5 +161,10 @@ private:
 
 /// The one scheduler, as SystemC has one kernel.
 Scheduler& scheduler();
+
+inline Time now() {
+    return Scheduler::own_clock != kNever ? Scheduler::own_clock
+                                          : from_sc(sc_core::sc_time_stamp());
+}
 
 }  // namespace maia

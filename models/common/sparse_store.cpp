@@ -69,7 +69,10 @@ PagePool& pool() {
 }
 
 bool all_zero(std::span<const uint8_t> data) {
-    return data[0] == 0 && std::memcmp(data.data(), data.data() + 1, data.size() - 1) == 0;
+    const auto zeros = SparseStore::zeros();
+    return reinterpret_cast<uintptr_t>(data.data()) - reinterpret_cast<uintptr_t>(zeros.data()) <
+               zeros.size() ||
+           std::memcmp(data.data(), zeros.data(), data.size()) == 0;
 }
 
 size_t part_in_page(uint64_t offset, size_t size) {
@@ -77,6 +80,11 @@ size_t part_in_page(uint64_t offset, size_t size) {
 }
 
 }  // namespace
+
+std::span<const uint8_t, SparseStore::kPageSize> SparseStore::zeros() {
+    static std::array<uint8_t, kPageSize> page;
+    return page;
+}
 
 void SparseStore::read(uint64_t offset, std::span<uint8_t> data) const {
     while (!data.empty()) {
@@ -100,7 +108,9 @@ bool SparseStore::write(uint64_t offset, std::span<const uint8_t> data) {
             if (page == nullptr) {
                 return false;
             }
-            pages_.emplace(offset / kPageSize, page);
+            const uint64_t number = offset / kPageSize;
+            groups_[number / kGroupPages][number % kGroupPages] = page;
+            ++page_count_;
         }
         if (page != nullptr) {
             std::memcpy(page + offset % kPageSize, data.data(), part);
@@ -112,15 +122,29 @@ bool SparseStore::write(uint64_t offset, std::span<const uint8_t> data) {
 }
 
 uint8_t* SparseStore::page_around(uint64_t offset) const {
-    const auto found = pages_.find(offset / kPageSize);
-    return found != pages_.end() ? found->second : nullptr;
+    const uint64_t number = offset / kPageSize / kGroupPages;
+    if (recent_ == nullptr || recent_number_ != number) {
+        const auto found = groups_.find(number);
+        if (found == groups_.end()) {
+            return nullptr;
+        }
+        recent_number_ = number;
+        recent_ = &found->second;
+    }
+    return (*recent_)[offset / kPageSize % kGroupPages];
 }
 
 void SparseStore::clear() {
-    for (const auto& [number, page] : pages_) {
-        pool().give_back(page);
+    for (const auto& [number, group] : groups_) {
+        for (uint8_t* page : group) {
+            if (page != nullptr) {
+                pool().give_back(page);
+            }
+        }
     }
-    pages_.clear();
+    groups_.clear();
+    page_count_ = 0;
+    recent_ = nullptr;
 }
 
 }  // namespace maia

@@ -1,6 +1,7 @@
 // Bytes that cost host memory only where they have been written. Free of SystemC.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <unordered_map>
@@ -10,6 +11,9 @@ namespace maia {
 class SparseStore {
 public:
     static constexpr uint64_t kPageSize = 0x10000;
+
+    /// A page of zeros. Writing from it spares looking at each byte.
+    static std::span<const uint8_t, kPageSize> zeros();
 
     SparseStore() = default;
     ~SparseStore() { clear(); }
@@ -29,10 +33,19 @@ public:
     /// Makes all of it zero again. Pointers to its pages are then no longer valid.
     void clear();
 
-    size_t page_count() const { return pages_.size(); }
+    size_t page_count() const { return page_count_; }
 
 private:
-    std::unordered_map<uint64_t, uint8_t*> pages_;
+    /// Pages are kept in groups, so that a neighbour is found without hashing.
+    static constexpr uint64_t kGroupPages = 64;
+    using Group = std::array<uint8_t*, kGroupPages>;
+
+    std::unordered_map<uint64_t, Group> groups_;
+    size_t page_count_ = 0;
+
+    // The group that was last looked for, if it exists.
+    mutable uint64_t recent_number_ = 0;
+    mutable const Group* recent_ = nullptr;
 };
 
 }  // namespace maia

@@ -21,6 +21,10 @@ constexpr Time saturating_add(Time start, Time span) {
 
 /// The time that `amount` takes at `per_second`, rounded up so that no rate is ever exceeded.
 constexpr Time time_at_rate(uint64_t amount, uint64_t per_second) {
+    // Nearly all amounts are small, and a narrow division is several times as fast.
+    if (amount < uint64_t{1} << 23 && per_second < uint64_t{1} << 63) {
+        return Time{static_cast<int64_t>((amount * std::pico::den + per_second - 1) / per_second)};
+    }
     const auto picoseconds = (__uint128_t{amount} * std::pico::den + per_second - 1) / per_second;
     return picoseconds < __uint128_t{INT64_MAX} ? Time{static_cast<int64_t>(picoseconds)} : kNever;
 }

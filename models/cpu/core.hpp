@@ -55,6 +55,8 @@ public:
     /// Low holds the core in reset; high starts it at `entry`, with all registers zero.
     Input<bool> run;
     Input<uint64_t> entry;
+    /// What the global addresses of user mode are checked against.
+    Input<uint32_t> context;
     IrqIn software_irq;
     IrqIn external_irq;
     /// The timer interrupt is pending whenever the core's own time has reached this.
@@ -90,6 +92,8 @@ private:
     riscv::Hart::Stop run_hart(uint64_t limit);
     void sleep();
     uint64_t first_cycle_from(Time moment) const;
+
+    void act_as(riscv::Privilege privilege, uint64_t address);
 
     template <typename Transfer>
     Reply access(bool direct, Transfer transfer);

@@ -37,6 +37,11 @@ bool Core::must_wait(uint64_t address) {
     return is_shared_register(address) && time() > now();
 }
 
+void Core::act_as(riscv::Privilege privilege, uint64_t address) {
+    const bool is_checked = privilege != riscv::Privilege::kMachine && address >= MAIA_PRIVATE_SIZE;
+    bus.initiator.context = is_checked ? context.get() : 0;
+}
+
 /// Runs `transfer(delay)` at the core's own time. A target may annotate the delay, or wait.
 template <typename Transfer>
 Core::Reply Core::access(bool direct, Transfer transfer) {
@@ -53,31 +58,35 @@ Core::Reply Core::access(bool direct, Transfer transfer) {
 }
 
 Core::Reply Core::read(uint64_t address, std::span<uint8_t> bytes) {
+    act_as(hart_.state().data_privilege(), address);
     return access(bus.find(address, bytes.size(), Direction::kRead) != nullptr,
                   [&](Time& delay) { return bus.read(address, bytes, delay); });
 }
 
 Core::Reply Core::write(uint64_t address, std::span<const uint8_t> bytes) {
+    act_as(hart_.state().data_privilege(), address);
     return access(bus.find(address, bytes.size(), Direction::kWrite) != nullptr,
                   [&](Time& delay) { return bus.write(address, bytes, delay); });
 }
 
 /// By debug transport, so that how much is fetched, and how often, leaves no trace.
 size_t Core::fetch(uint64_t address, std::span<uint8_t> bytes) {
-    if (is_private_register(address) || is_shared_register(address) ||
-        !bus.initiator.reach.allows(address, 1)) {
+    act_as(hart_.state().privilege, address);
+    const uint64_t size = bus.usable_bytes(address, bytes.size());
+    if (is_private_register(address) || is_shared_register(address) || size == 0) {
         return 0;
     }
     Payload payload;
     payload.set_read();
     payload.set_address(address);
     payload.set_data_ptr(bytes.data());
-    payload.set_data_length(std::min(bytes.size() - 1, area_around(address).last - address) + 1);
+    payload.set_data_length(size);
     return bus.socket->transport_dbg(payload);
 }
 
 std::optional<uint64_t> Core::read_time() {
     uint64_t ticks = 0;
+    act_as(riscv::Privilege::kMachine, kMtime);
     const Reply reply = access(false, [&](Time& delay) { return bus.load(kMtime, ticks, delay); });
     return reply.ok ? std::optional(ticks) : std::nullopt;
 }

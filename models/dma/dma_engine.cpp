@@ -167,10 +167,14 @@ CommandQueue::Progress DmaEngine::issue_chunk(const Transfer& transfer) {
     latency += reserve_destinations(transfer, to, chunk);
 
     if (is_remote(from.address)) {
-        // A request that fails is reported when its bytes are collected.
-        transfer.source.for_each_run(stretch, [this](const Run& run) {
+        // A request that fails on its way is reported when its bytes are collected.
+        transfer.source.for_each_run(stretch, [&](const Run& run) {
             const uint64_t at = std::exchange(requested_, requested_ + run.bytes);
-            return bus.request(run.address, run.bytes, at) == Response::kOk;
+            const Response response = bus.request(run.address, run.bytes, at);
+            if (response == Response::kForbidden) {
+                progress = setback(response, MAIA_QUEUE_ERROR_READ, run.address);
+            }
+            return response == Response::kOk;
         });
         requested_ = chunk.position + from.bytes;
     }
@@ -179,14 +183,14 @@ CommandQueue::Progress DmaEngine::issue_chunk(const Transfer& transfer) {
     chunk.bytes_written = to.bytes;
     chunk.finish = saturating_add(issue_at_, latency);
     in_flight_.push_back(std::move(chunk));
-    return Done{};
+    return progress;
 }
 
 /// Done if the address is within reach, and the transport has room if it is needed.
 CommandQueue::Progress DmaEngine::ask_leave(Address address, maia_queue_error error) {
-    const Response response = !bus.admit(address, 1) ? Response::kOutOfReach
-                              : is_remote(address)   ? bus.credit(address)
-                                                     : Response::kOk;
+    const Response response = !bus.reaches(address, 1) ? Response::kOutOfReach
+                              : is_remote(address)     ? bus.credit(address)
+                                                       : Response::kOk;
     return response == Response::kOk ? Done{} : setback(response, error, address);
 }
 

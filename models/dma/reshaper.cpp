@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "models/common/sparse_store.hpp"
 #include "models/dma/streaming_copy.hpp"
 
 namespace maia {
@@ -148,6 +149,10 @@ const uint8_t* Reshaper::unpack(const Transfer& transfer, const Stretch& stretch
         return read_.data();
     }
     const unsigned size = transfer.value_size;
+    if (!transfer.has_source && transfer.descriptor.pattern == 0 &&
+        stretch.count * size <= SparseStore::kPageSize) {
+        return SparseStore::zeros().data();
+    }
     const std::span<uint8_t> values = room_in(values_, stretch.count * size);
     if (!transfer.has_source || transfer.is_padded) {
         spread_pattern(transfer.descriptor.pattern, size, values);

@@ -72,6 +72,7 @@ void Connection::declare_state(State& state) {
     state.field("requests", requests_);
     state.field("oldest", oldest_);
     state.field("sent", sent_);
+    state.field("marked_end", marked_end_);
     state.field("in_flight", in_flight_);
     state.field("window", window_);
     state.field("round_trip", round_trip_);

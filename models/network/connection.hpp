@@ -64,6 +64,10 @@ public:
         return true;
     }
 
+    /// Marks the requests that have been added, until they are answered.
+    void mark() { marked_end_ = oldest_ + requests_.size(); }
+    bool has_marked() const { return oldest_ < marked_end_; }
+
     /// No answer is overdue before then.
     Time next_check() const { return next_check_; }
 
@@ -86,6 +90,7 @@ private:
     std::deque<Request> requests_;  ///< From the oldest unanswered one on.
     uint64_t oldest_ = 0;           ///< Its sequence number.
     size_t sent_ = 0;               ///< How many of them have been sent.
+    uint64_t marked_end_ = 0;
     uint64_t in_flight_ = 0;
     uint64_t window_ = 0;
     Time round_trip_{};

@@ -110,12 +110,34 @@ void Requester::resend_overdue() {
     }
 }
 
+void Requester::mark() {
+    marked_strays_until_ = strays_until_;
+    for (auto& [queue, flow] : flows_) {
+        for (auto& [destination, connection] : flow.connections) {
+            connection.mark();
+        }
+    }
+}
+
+bool Requester::marked_have_settled() const {
+    return now() >= marked_strays_until_ && std::ranges::none_of(flows_, [](const auto& entry) {
+               return entry.second.has_marked();
+           });
+}
+
+bool Requester::Flow::has_marked() const {
+    return std::ranges::any_of(connections,
+                               [](const auto& entry) { return entry.second.has_marked(); });
+}
+
 void Requester::declare_state(State& state) {
     state.field("random", random_);
     state.field("flows", flows_);
     // Other XPUs remember the connections from before a reset.
     state.retained("connections_made", connections_made_);
     state.field("next_check", next_check_);
+    state.field("strays_until", strays_until_);
+    state.field("marked_strays_until", marked_strays_until_);
 }
 
 void Requester::Flow::declare_state(State& state) {
@@ -219,6 +241,10 @@ void Requester::send_what_fits(Connection& connection) {
 
 /// Gives up all that the flow has under way. Its next requests make new connections.
 void Requester::fail(Handle queue, Flow& flow, Failure failure, uint16_t destination) {
+    strays_until_ = saturating_add(now(), limits_.patience);
+    if (flow.has_marked()) {
+        marked_strays_until_ = strays_until_;
+    }
     // No one waits for processors' signals, so those to other XPUs carry on.
     if (queue == 0) {
         flow.connections.erase(destination);

@@ -26,6 +26,10 @@ public:
     Time next_check() const { return next_check_; }
     void resend_overdue();
 
+    /// See the MARK and MARKED registers.
+    void mark();
+    bool marked_have_settled() const;
+
     void declare_state(State& state);
 
 private:
@@ -43,6 +47,7 @@ private:
         uint64_t wake_below = 0;  ///< `unanswered` to be less than this.
         uint64_t wake_at = 0;     ///< `reads` to be whole up to here.
 
+        bool has_marked() const;
         void declare_state(State& state);
     };
 
@@ -64,6 +69,10 @@ private:
     std::map<Handle, Flow> flows_;
     uint64_t connections_made_ = 0;
     Time next_check_ = kNever;
+
+    // Until when requests that were given up may still land: any, and marked ones.
+    Time strays_until_{};
+    Time marked_strays_until_{};
 };
 
 }  // namespace maia

@@ -19,6 +19,8 @@ Transport::Transport(const sc_module_name& name, unsigned xpu, const NetworkConf
             process_.set_by(arrival);
         }
     });
+    regs.mark.on_write([this] { requester_.mark(); });
+    regs.marked.read_as([this] { return requester_.marked_have_settled(); });
     process_.on_expiry([this] { step(); });
 }
 

@@ -4,7 +4,7 @@ namespace maia {
 
 ComputeDie::ComputeDie(Position position, const XpuConfig& config)
     : transport("transport", position.xpu, config.network),
-      level(maia_device_unit(position.xpu), config.device, transport.progress),
+      level(maia_device_unit(position.xpu), config.device, protection, transport.progress),
       control("control", position, config),
       fuses("fuses", position.xpu, config.security.fuse_burn_time),
       crypto("crypto", position.xpu, config.security.crypto),
@@ -13,6 +13,7 @@ ComputeDie::ComputeDie(Position position, const XpuConfig& config)
     bus.map(level.base() + MAIA_CONTROL_OFFSET, control);
     bus.map(level.base() + MAIA_WATCHDOG_OFFSET, watchdog);
     bus.map(level.base() + MAIA_TRANSPORT_OFFSET, transport);
+    bus.map(level.base() + MAIA_PROTECTION_OFFSET, protection);
     transport.irq.connect(level.processor.irq(MAIA_IRQ_TRANSPORT));
     watchdog.irq.connect(level.processor.irq(MAIA_IRQ_WATCHDOG));
 

@@ -19,6 +19,7 @@ namespace maia {
 class ComputeDie {
 public:
     Transport transport;
+    Protection protection{"protection"};
     Level level;
     DeviceControl control;
     Watchdog watchdog{"watchdog"};

@@ -8,20 +8,24 @@ constexpr const char* kProcessorNames[] = {"dcp", "ccp", "tcp"};
 
 }  // namespace
 
-Level::Level(Unit unit, const LevelConfig& config, PulseOut<Handle>& progress)
-    : Level(unit, config, progress, nullptr) {}
+Level::Level(Unit unit, const LevelConfig& config, Protection& guard, PulseOut<Handle>& progress)
+    : Level(unit, config, guard, progress, nullptr) {}
 
 Level::Level(Unit unit, const LevelConfig& config, Level& parent)
-    : Level(unit, config, parent.progress_, &parent) {}
+    : Level(unit, config, parent.protection, parent.progress_, &parent) {}
 
-Level::Level(Unit unit, const LevelConfig& config, PulseOut<Handle>& progress, Level* parent)
-    : processor(kProcessorNames[maia_unit_level(unit)], unit, config.core),
+Level::Level(Unit unit, const LevelConfig& config, Protection& guard, PulseOut<Handle>& progress,
+             Level* parent)
+    : protection(guard),
+      processor(kProcessorNames[maia_unit_level(unit)], unit, config.core),
       sram(parent != nullptr ? "sram" : "boot_sram", config.sram),
       sync("sync", unit),
       dma("dma", unit, config.dma),
       progress_(progress),
       parent_(parent) {
     processor.connect(bus);
+    processor.core().bus.guard_with(protection.grants());
+    protection.open_contexts.connect(processor.open_contexts());
     bus.attach(dma.bus.socket);
     bus.map(base() + MAIA_SRAM_OFFSET, sram);
     bus.map(base() + MAIA_ECC_OFFSET, sram.ecc);
@@ -39,6 +43,8 @@ void Level::wake(CommandQueue& queue) {
         level->sync.semaphore_rose.connect(queue.semaphore_rose);
     }
     progress_.connect(queue.transport_progress);
+    queue.bus.guard_with(protection.grants());
+    protection.open_contexts.connect(queue.open_contexts);
 }
 
 }  // namespace maia

@@ -7,12 +7,14 @@
 #include "models/memory/ecc_memory.hpp"
 #include "models/package/config.hpp"
 #include "models/package/processor.hpp"
+#include "models/protection/protection.hpp"
 #include "models/sync/synchronizer.hpp"
 
 namespace maia {
 
 class Level {
 public:
+    Protection& protection;  ///< The XPU's.
     Router bus{"bus"};
     Processor processor;
     EccMemory sram;
@@ -20,18 +22,19 @@ public:
     DmaEngine dma;
 
     /// The device level, whose XPU's transport tells queues of its `progress`.
-    Level(Unit unit, const LevelConfig& config, PulseOut<Handle>& progress);
+    Level(Unit unit, const LevelConfig& config, Protection& guard, PulseOut<Handle>& progress);
 
     /// A cluster or a tile.
     Level(Unit unit, const LevelConfig& config, Level& parent);
 
     Address base() const { return maia_unit_base(processor.unit()); }
 
-    /// Gives a queue the wake lines of this level and all above it.
+    /// Gives a queue the wake lines of this level and all above it, and the protection unit.
     void wake(CommandQueue& queue);
 
 private:
-    Level(Unit unit, const LevelConfig& config, PulseOut<Handle>& progress, Level* parent);
+    Level(Unit unit, const LevelConfig& config, Protection& guard, PulseOut<Handle>& progress,
+          Level* parent);
 
     PulseOut<Handle>& progress_;
     Level* parent_;

@@ -45,6 +45,8 @@ Processor::Processor(const sc_module_name& name, Unit unit, const CoreConfig& co
     finisher_.restart.connect(control_.restart);
     control_.entry.connect(core_.entry);
     control_.run.connect(core_.run);
+    control_.context.connect(core_.context);
+    control_.context_closed.connect(irq(MAIA_IRQ_CONTEXT));
     control_.stopped.connect(stopped_);
     stopped_.on_pulse([this] { reset_private_system(); });
 

@@ -33,6 +33,7 @@ public:
     IrqIn& irq(unsigned plic_source) { return plic_.sources.at(plic_source); }
 
     Input<bool>& dead() { return control_.dead; }
+    Input<uint64_t>& open_contexts() { return control_.open_contexts; }
     PulseOut<const FaultReport&>& report() { return control_.report; }
 
     /// Puts bytes in the RAM or the ROM, at the address where the core sees them, as a programmer

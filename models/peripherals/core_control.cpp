@@ -16,6 +16,7 @@ CoreControl::CoreControl(const sc_module_name& name, uint64_t ram_size) : Periph
     });
     restart.on_pulse([this](Time time) { request(true, time); });
     dead.on_change([this] { drive_outputs(); });
+    open_contexts.on_change([this] { drive_outputs(); });
     apply_.on_expiry([this] { apply(); });
 }
 
@@ -34,6 +35,9 @@ void CoreControl::declare_state(State& state) {
 
 void CoreControl::drive_outputs() {
     entry.set(regs.entry.value());
+    context.set(regs.context.value());
+    context_closed.set(context.get() >= MAIA_CONTEXTS ||
+                       (open_contexts.get() >> context.get() & 1) == 0);
     run.set(running_ && !dead.get());
 }
 

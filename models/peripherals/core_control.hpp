@@ -15,6 +15,11 @@ public:
     Output<bool> run;
     Output<uint64_t> entry;
 
+    /// The context of user mode, and whether it is not among the open ones, of which each is a bit.
+    Output<uint32_t> context;
+    IrqOut context_closed;
+    Input<uint64_t> open_contexts{1};
+
     /// While it is high the processor is held, whatever the registers say.
     Input<bool> dead;
 

@@ -282,6 +282,8 @@ std::vector<Parameter> parameters_of(PlatformConfig& config) {
               "the most memory of your machine that simulated memories may take");
     table.add("simulation.dmi", &simulation.dmi, {},
               "use TLM's direct memory interface; changes no result");
+    table.add("simulation.kernel", &simulation.kernel, {},
+              "let SystemC's kernel run the models even if none needs it; changes no result");
     table.add("simulation.reverse_build", &simulation.reverse_build, {},
               "build the components in reverse order; changes no result");
     return std::move(table.rows);

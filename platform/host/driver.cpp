@@ -215,7 +215,8 @@ Job Driver::start_update(std::span<const uint8_t> image) {
     return job;
 }
 
-void Driver::send(JobState& state, const maia_command& command) {
+void Driver::send(JobState& state, maia_command command) {
+    command.context = command.opcode == MAIA_COMMAND_UPDATE ? 0 : context_;
     state.started = true;
     const auto complete = [this, &state](const maia_completion& completion) {
         state.completion = completion;
@@ -231,7 +232,7 @@ void Driver::send(JobState& state, const maia_command& command) {
     }
 }
 
-Job Driver::submit_lane(const maia_collective& collective, unsigned lane) {
+Job Driver::submit_lane(const maia_collective& collective, unsigned lane, uint32_t semaphores) {
     rings();
     reclaim_lists();
     const Address arguments = allocate_from(maia_hbm_base(info_.xpu, 0), sizeof collective);
@@ -240,8 +241,34 @@ Job Driver::submit_lane(const maia_collective& collective, unsigned lane) {
     const Handle queue = maia_lane_queue(info_.xpu, lane);
     const Job job{++jobs_prepared_};
     send(jobs_[job] = {.queue = queue, .list = arguments, .resets = info_.resets},
-         {.opcode = MAIA_COMMAND_COLLECTIVE, .collective = {arguments, lane, queue}});
+         {.opcode = MAIA_COMMAND_COLLECTIVE, .collective = {arguments, lane, queue, semaphores}});
     return job;
+}
+
+void Driver::run_jobs_in(uint16_t context, std::function<void()> restore) {
+    context_ = context;
+    restore_context_ = std::move(restore);
+    context_is_lost_ = true;
+}
+
+void Driver::tell(const maia_command& command) {
+    rings().send(command, [this](const maia_completion& completion) {
+        --told_outstanding_;
+        if (completion.status != MAIA_COMPLETION_DONE &&
+            completion.status != MAIA_COMPLETION_XPU_RESET) {
+            refusal_ = completion.status;
+        }
+    });
+    ++told_outstanding_;
+}
+
+void Driver::await_told() {
+    await_none(told_outstanding_, "a grant");
+    if (const auto status = std::exchange(refusal_, std::nullopt)) {
+        throw DriverError(status == MAIA_COMPLETION_NO_ROOM ? Kind::kNoMemory : Kind::kUnsupported,
+                          fmt::format("the firmware of xpu{} refused to change a context: {}",
+                                      info_.xpu, maia_completion_status_text(*status)));
+    }
 }
 
 std::optional<maia_completion> Driver::poll(Job job) const {
@@ -261,6 +288,7 @@ std::optional<maia_completion> Driver::wait(Job job, Time deadline) {
 
 void Driver::on_reset() {
     ++info_.resets;
+    context_is_lost_ = context_ != 0;
     if (rings_) {
         rings_->abandon();
         rings_closed_ = true;
@@ -289,7 +317,12 @@ CommandRings& Driver::rings() {
             transfer(command);
         }
     }
-    return *rings_;
+    if (!std::exchange(context_is_lost_, false)) {
+        return *rings_;
+    }
+    restore_context_();
+    await_told();
+    return rings();
 }
 
 Allocator* Driver::allocator_of(Address address) {
@@ -376,20 +409,24 @@ void Driver::await_transfers() {
     if (!lost_scrubs_.empty()) {
         rings();
     }
-    const auto done = [this] { return transfers_outstanding_ == 0; };
+    await_none(transfers_outstanding_, "a copy");
+    if (const auto failure = std::exchange(failed_transfer_, std::nullopt)) {
+        throw DriverError(Kind::kFailed, describe_failure(*failure));
+    }
+}
+
+void Driver::await_none(const uint64_t& outstanding, const char* what) {
+    const auto done = [&outstanding] { return outstanding == 0; };
     std::optional<uint32_t> heartbeat;
     for (unsigned looks = 1; !device_.root().wait_until(done, now() + kLivenessPeriod); ++looks) {
         const auto earlier = std::exchange(heartbeat, device_.read(MAIA_HOST_INTERFACE__HEARTBEAT));
         if (earlier == heartbeat || looks == kLivenessLooks) {
             throw RunEnded(
                 Outcome::kGuestFailure,
-                fmt::format("error: {} xpu{}: firmware has not completed a copy in {}{}",
-                            format_time(now()), info_.xpu, format_time(looks * kLivenessPeriod),
+                fmt::format("error: {} xpu{}: firmware has not completed {} in {}{}",
+                            format_time(now()), info_.xpu, what, format_time(looks * kLivenessPeriod),
                             earlier == heartbeat ? ", and HEARTBEAT stands still" : ""));
         }
-    }
-    if (const auto failure = std::exchange(failed_transfer_, std::nullopt)) {
-        throw DriverError(Kind::kFailed, describe_failure(*failure));
     }
 }
 

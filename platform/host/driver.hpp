@@ -12,6 +12,7 @@
 #include <maia/regs/descriptor.h>
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -124,7 +125,16 @@ public:
     Job start_update(std::span<const uint8_t> image);
 
     /// Starts one lane of this XPU's part in a collective, having waited to put it in HBM.
-    Job submit_lane(const maia_collective& collective, unsigned lane);
+    Job submit_lane(const maia_collective& collective, unsigned lane, uint32_t semaphores = 0);
+
+    /// Jobs run in context 0 until this is called. `restore` must `tell` all that the context has;
+    /// it is called before the firmware is next used, and again after each reset.
+    void run_jobs_in(uint16_t context, std::function<void()> restore);
+
+    /// Sends a command that changes a context. The second waits for all such, and throws if the
+    /// firmware has refused one.
+    void tell(const maia_command& command);
+    void await_told();
 
     /// The job's completion, if it has come. For the condition of BuiltinHost::wait_until.
     std::optional<maia_completion> poll(Job job) const;
@@ -148,11 +158,12 @@ private:
     Allocator* allocator_of(Address address);
     Address allocate_from(Address memory, uint64_t size);
     const JobState& state_of(Job job) const;
-    void send(JobState& state, const maia_command& command);
+    void send(JobState& state, maia_command command);
     void copy(Address source, Address destination, uint64_t bytes);
     void upload(Address address, std::span<const uint8_t> data);
     void transfer(const maia_command& command);
     void await_transfers();
+    void await_none(const uint64_t& outstanding, const char* what);
     void scrub(Address address, uint64_t size);
     void reclaim_lists();
 
@@ -172,6 +183,12 @@ private:
 
     uint64_t transfers_outstanding_ = 0;
     std::optional<maia_completion> failed_transfer_;
+
+    uint16_t context_ = 0;
+    std::function<void()> restore_context_;
+    bool context_is_lost_ = false;
+    uint64_t told_outstanding_ = 0;
+    std::optional<unsigned> refusal_;  ///< The status of a command that was told.
 
     bool rings_closed_ = false;
     std::vector<maia_command> lost_scrubs_;

@@ -9,6 +9,7 @@
 
 #include "firmware/host/simulator_wire.h"
 #include "platform/host/bytes.hpp"
+#include "platform/host/context.hpp"
 #include "platform/host/reports.hpp"
 #include "platform/host/stall_watch.hpp"
 
@@ -23,6 +24,8 @@ constexpr uint64_t kPieceSize = uint64_t{4} << 20;
 
 /// Time moves only in waits, so an application that polls would otherwise poll for ever.
 constexpr Time kShortestWait = 1us;
+
+constexpr uint16_t kApplicationContext = 1;
 
 /// The application has closed its end.
 struct HungUp {};
@@ -51,6 +54,11 @@ public:
 
     [[noreturn]] void run(const Firmware& firmware) {
         host_.boot(firmware);
+        std::vector<Driver*> drivers(host_.device_count());
+        for (unsigned xpu = 0; xpu < drivers.size(); ++xpu) {
+            drivers[xpu] = &host_.device(xpu);
+        }
+        context_.emplace(std::move(drivers), kApplicationContext);
         send({.value = host_.device_count()});
         while (true) {
             maia_wire_request request{};
@@ -85,8 +93,12 @@ private:
         const auto [operation, subject, amount] = request;
         switch (operation) {
             case MAIA_WIRE_INFO: return info(subject);
-            case MAIA_WIRE_ALLOCATE: return {.value = owner_of(subject).allocate(subject, amount)};
-            case MAIA_WIRE_FREE: owner_of(subject).free(subject); return {};
+            case MAIA_WIRE_ALLOCATE: 
+                return {.value = context_->allocate(owner_of(subject), subject, amount)};
+            case MAIA_WIRE_FREE: context_->free(owner_of(subject), subject); return {};
+            case MAIA_WIRE_ALLOCATE_SEMAPHORES:
+                return {.value = context_->allocate_semaphores(amount)};
+            case MAIA_WIRE_FREE_SEMAPHORES: context_->free_semaphores(subject); return {};
             case MAIA_WIRE_WRITE: return copy(Direction::kWrite, subject, amount);
             case MAIA_WIRE_READ: return copy(Direction::kRead, subject, amount);
             case MAIA_WIRE_SUBMIT: return submit(subject, amount);
@@ -209,7 +221,7 @@ private:
             }
         }
         Driver& driver = driver_of(rank);
-        const Job job = driver.submit_lane(collective, lane);
+        const Job job = driver.submit_lane(collective, lane, context_->collective_semaphores());
         jobs_[++jobs_submitted_] = {&driver, job};
         return {.value = jobs_submitted_};
     }
@@ -288,6 +300,7 @@ private:
     BuiltinHost& host_;
     StallWatch watch_;
     int socket_;
+    std::optional<Context> context_;
     std::map<maia_job_t, Submitted> jobs_;
     maia_job_t jobs_submitted_ = 0;
     std::optional<RunEnded> ending_;

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <unordered_map>
+#include <iterator>
 #include <vector>
 
 #include "models/common/channel.hpp"
@@ -19,17 +19,18 @@ public:
     };
 
     void add(const ChannelUsed& use) {
-        Total& total = totals_[&use.channel];
+        if (use.channel.number() >= totals_.size()) {
+            totals_.resize(use.channel.number() + 1);
+        }
+        Total& total = totals_[use.channel.number()];
         total = {&use.channel, total.bytes + use.bytes, total.busy + (use.end - use.start)};
     }
 
     /// In the order of their paths.
     std::vector<Total> totals() const {
         std::vector<Total> sorted;
-        sorted.reserve(totals_.size());
-        for (const auto& [channel, total] : totals_) {
-            sorted.push_back(total);
-        }
+        std::ranges::copy_if(totals_, std::back_inserter(sorted),
+                             [](const Total& total) { return total.channel != nullptr; });
         std::ranges::sort(sorted, [](const Total& a, const Total& b) {
             return a.channel->path() < b.channel->path();
         });
@@ -37,7 +38,7 @@ public:
     }
 
 private:
-    std::unordered_map<const Channel*, Total> totals_;
+    std::vector<Total> totals_;  ///< By number.
 };
 
 }  // namespace maia

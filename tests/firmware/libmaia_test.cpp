@@ -1,46 +1,19 @@
-// libmaia from end to end: each test starts the real simulator, which boots the stock firmware.
+// libmaia from end to end.
 
-#include <gmock/gmock.h>
-#include <maia/maia.h>
 #include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
-#include <cstdlib>
 #include <fstream>
 #include <numeric>
-#include <random>
 
+#include "tests/firmware/libmaia_fixture.hpp"
+
+namespace maia::application {
 namespace {
 
 using testing::HasSubstr;
-using Bytes = std::vector<uint8_t>;
-
-constexpr const char* kSmallNode = "--set xpus=2 --set clusters=2 --set tiles_per_cluster=3";
-const maia_unit_t kDevice = maia_device_unit(0);
-const maia_unit_t kCluster = maia_cluster_unit(0, 1);
-const maia_unit_t kTile = maia_tile_unit(0, 1, 2);
-const uint64_t kHbm = maia_hbm_base(0, 1);
-
-Bytes random_bytes(size_t size) {
-    std::mt19937_64 random(size);
-    std::vector<uint64_t> words(size / 8 + 1);
-    std::ranges::generate(words, std::ref(random));
-    const auto* first = reinterpret_cast<const uint8_t*>(words.data());
-    return {first, first + size};
-}
-
-maia_descriptor waiting(maia_handle_t semaphore, maia_descriptor then = maia_nop_descriptor()) {
-    maia_add_semaphore(then.waits, semaphore, 1);
-    return then;
-}
-
-maia_descriptor signalling(maia_handle_t semaphore, uint32_t amount = 1) {
-    maia_descriptor descriptor = maia_nop_descriptor();
-    maia_add_semaphore(descriptor.signals, semaphore, amount);
-    return descriptor;
-}
 
 /// The one child of the calling thread, or 0.
 pid_t child() {
@@ -48,45 +21,6 @@ pid_t child() {
     std::ifstream("/proc/thread-self/children") >> pid;
     return pid;
 }
-
-class Libmaia : public testing::Test {
-protected:
-    ~Libmaia() override { maia_close(node); }
-
-    maia_status open(const std::string& options = kSmallNode) {
-        setenv("MAIA_VP_OPTIONS", options.c_str(), 1);
-        return maia_open(&node);
-    }
-
-    static void ok(maia_status status) { ASSERT_EQ(status, MAIA_OK) << maia_error_text(); }
-
-    uint64_t allocate(uint64_t memory, uint64_t size) const {
-        uint64_t address = 0;
-        ok(maia_allocate(node, memory, size, &address));
-        return address;
-    }
-
-    void write(uint64_t address, const Bytes& data) const {
-        ok(maia_copy_to_device(node, address, data.data(), data.size()));
-    }
-
-    Bytes read(uint64_t address, size_t size) const {
-        Bytes data(size, 0xee);
-        ok(maia_copy_from_device(node, data.data(), address, size));
-        return data;
-    }
-
-    maia_job_t submit(maia_unit_t unit, const std::vector<maia_descriptor>& list) const {
-        maia_job_t job = 0;
-        ok(maia_submit(node, maia_dma_queue(unit), list.data(), list.size(), &job));
-        return job;
-    }
-
-    maia_status wait(maia_job_t job) { return maia_wait(node, job, MAIA_NO_TIMEOUT, &fault); }
-
-    maia_node* node = nullptr;
-    maia_job_fault fault{};
-};
 
 TEST_F(Libmaia, DeviceInformationFollowsTheConfiguration) {
     ok(open(std::string(kSmallNode) + " --set 'tile.sram.size=2 MiB'"));
@@ -140,6 +74,7 @@ TEST_F(Libmaia, ACopyLongerThanEveryBufferOnItsWayArrivesWhole) {
 
 TEST_F(Libmaia, MemoryThatHeldAListIsZeroWhenAllocated) {
     ok(open());
+    allocate_semaphores(10);
     ok(wait(submit(kTile, {signalling(maia_handle(kTile, 0))})));
     ASSERT_EQ(allocate(kHbm, 256), kHbm);
     EXPECT_EQ(read(kHbm, 256), Bytes(256));
@@ -194,6 +129,7 @@ TEST_F(Libmaia, BadArgumentsAreRefusedAndTheNodeCarriesOn) {
 TEST_F(Libmaia, AFloodOfJobsOnEveryBlockedQueueHoldsUpNeitherCopiesNorTheirRelease) {
     constexpr unsigned kJobsEach = 2 * MAIA_QUEUE_DEPTH + 1;
     ok(open("--set xpus=2 --set clusters=1"));
+    allocate_semaphores(10);
     std::vector<maia_unit_t> units{kDevice, maia_cluster_unit(0, 0)};
     for (unsigned tile = 0; tile < 12; ++tile) {
         units.push_back(maia_tile_unit(0, 0, tile));
@@ -218,6 +154,7 @@ TEST_F(Libmaia, AFloodOfJobsOnEveryBlockedQueueHoldsUpNeitherCopiesNorTheirRelea
 TEST_F(Libmaia, AQueueRunsItsJobsInOrder) {
     constexpr unsigned kJobs = 3 * MAIA_QUEUE_DEPTH;
     ok(open());
+    allocate_semaphores(10);
     const uint64_t buffer = allocate(kHbm, kJobs);
     submit(kTile, {waiting(maia_handle(kTile, 0))});
     maia_job_t last = 0;
@@ -233,6 +170,7 @@ TEST_F(Libmaia, AQueueRunsItsJobsInOrder) {
 
 TEST_F(Libmaia, AHaltFailsOnlyItsOwnJobAtEveryLevel) {
     ok(open());
+    allocate_semaphores(10);
     for (const maia_unit_t unit : {kDevice, kCluster, kTile}) {
         const uint64_t buffer = allocate(kHbm, 3);
         const maia_handle_t go = maia_handle(unit, 0);
@@ -254,6 +192,7 @@ TEST_F(Libmaia, AHaltFailsOnlyItsOwnJobAtEveryLevel) {
 
 TEST_F(Libmaia, ASemaphoreOverflowFailsTheJobHereOrOnAnotherXpu) {
     ok(open());
+    allocate_semaphores(10);
     for (const maia_unit_t owner : {kTile, maia_device_unit(1)}) {
         maia_descriptor one_more = signalling(maia_handle(owner, 9));
         one_more.tag = 2;
@@ -267,19 +206,9 @@ TEST_F(Libmaia, ASemaphoreOverflowFailsTheJobHereOrOnAnotherXpu) {
     }
 }
 
-TEST_F(Libmaia, StraySignalsToFirmwaresSemaphoresDoNoHarm) {
-    ok(open());
-    std::vector<maia_descriptor> list;
-    for (unsigned number = MAIA_USER_SEMAPHORES; number < 256; ++number) {
-        list.push_back(signalling(maia_handle(kDevice, number)));
-        list.push_back(signalling(maia_handle(kTile, number)));
-    }
-    ok(wait(submit(kCluster, list)));
-    ok(wait(submit(kTile, {maia_nop_descriptor()})));
-}
-
 TEST_F(Libmaia, AWaitThatCannotEndSaysWhyAndMayBeRepeatedOnceItCan) {
     ok(open());
+    allocate_semaphores(10);
     const maia_handle_t semaphore = maia_handle(kCluster, 3);
     const maia_job_t job = submit(kTile, {waiting(semaphore)});
     EXPECT_EQ(maia_wait(node, job, 0, nullptr), MAIA_ERROR_TIMEOUT);
@@ -321,6 +250,7 @@ TEST_F(Libmaia, ABadOptionOrAFailedBootLeavesNoNodeAndNoProcess) {
 
 TEST_F(Libmaia, TheTimeLimitLosesTheDevice) {
     ok(open(std::string(kSmallNode) + " --timeout 9ms"));
+    allocate_semaphores(10);
     const maia_job_t job = submit(kTile, {waiting(maia_handle(kTile, 0))});
     EXPECT_EQ(wait(job), MAIA_ERROR_DEVICE_LOST);
     EXPECT_THAT(maia_error_text(), HasSubstr("time limit"));
@@ -339,6 +269,7 @@ TEST_F(Libmaia, ADeadSimulatorIsAnErrorCode) {
 
 TEST_F(Libmaia, ClosingWithJobsOutstandingLeavesNoProcess) {
     ok(open());
+    allocate_semaphores(10);
     submit(kTile, {waiting(maia_handle(kTile, 0))});
     ASSERT_NE(child(), 0);
     maia_close(std::exchange(node, nullptr));
@@ -412,3 +343,4 @@ TEST_F(Libmaia, AnUpdateThatIsRefusedSaysWhy) {
 }
 
 }  // namespace
+}  // namespace maia::application

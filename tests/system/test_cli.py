@@ -145,6 +145,7 @@ def test_statistics_are_the_same_in_every_run(stats, program):
     assert without_wall_time() == first
     assert without_wall_time("--set", "simulation.dmi=false") == first
     assert without_wall_time("--set", "simulation.reverse_build=true") == first
+    assert without_wall_time("--set", "simulation.kernel=true") == first
     assert without_wall_time("--console", "xpu*.dcp=stdio", "--timeout", "1s") == first
 
 

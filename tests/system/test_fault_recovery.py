@@ -220,7 +220,9 @@ def test_a_hang_that_firmware_ignores_still_ends_the_run(relay, tmp_path):
     assert "has not completed the program's jobs" in outcome.stderr
 
 
-@pytest.mark.parametrize("setting", ["simulation.dmi=false", "simulation.reverse_build=true"])
+@pytest.mark.parametrize(
+    "setting", ["simulation.dmi=false", "simulation.kernel=true", "simulation.reverse_build=true"]
+)
 def test_a_run_with_faults_repeats_exactly(relay, setting):
     faults = [
         hung("xpu0.io0") | half_way_through("xpu0.hbm0"),

@@ -21,7 +21,9 @@ static maia_job_t submit(maia_unit_t unit, struct maia_descriptor descriptor) {
 
 static maia_job_t submit_blocked(maia_unit_t unit) {
     struct maia_descriptor descriptor = maia_nop_descriptor();
-    maia_add_semaphore(descriptor.waits, maia_handle(unit, 0), 1);
+    unsigned semaphore = 0;
+    maia_allocate_semaphores(node, 1, &semaphore);
+    maia_add_semaphore(descriptor.waits, maia_handle(unit, semaphore), 1);
     return submit(unit, descriptor);
 }
 

@@ -6,7 +6,6 @@
 
 #define BYTES (1U << 20)
 #define MAX_DEVICES 16U
-#define ARRIVED 0U /* a semaphore's number, below MAIA_USER_SEMAPHORES */
 
 static void check(enum maia_status status) {
     if (status != MAIA_OK) {
@@ -41,16 +40,19 @@ int main(void) {
     check(maia_allocate(node, MAIA_HOST_BASE, BYTES, &buffers[count]));
     check(maia_copy_to_device(node, buffers[0], sent, BYTES));
 
+    unsigned arrived;
+    check(maia_allocate_semaphores(node, 1, &arrived));
+
     /* The last leg is submitted first: the semaphores alone put them in order. */
     maia_job_t jobs[MAX_DEVICES];
     for (unsigned device = count; device-- > 0;) {
         struct maia_descriptor leg =
             maia_copy_descriptor(buffers[device + 1], buffers[device], BYTES);
         if (device > 0) {
-            maia_add_semaphore(leg.waits, maia_handle(units[device], ARRIVED), 1);
+            maia_add_semaphore(leg.waits, maia_handle(units[device], arrived), 1);
         }
         if (device + 1 < count) {
-            maia_add_semaphore(leg.signals, maia_handle(units[device + 1], ARRIVED), 1);
+            maia_add_semaphore(leg.signals, maia_handle(units[device + 1], arrived), 1);
         }
         check(maia_submit(node, maia_dma_queue(units[device]), &leg, 1, &jobs[device]));
     }

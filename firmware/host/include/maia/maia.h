@@ -94,8 +94,16 @@ MAIA_API enum maia_status maia_get_device_info(struct maia_node* node, unsigned 
 MAIA_API enum maia_status maia_allocate(struct maia_node* node, uint64_t memory, uint64_t size,
                                         uint64_t* address);
 
-/* No outstanding job may still use it. */
+/* A job that still uses it fails. */
 MAIA_API enum maia_status maia_free(struct maia_node* node, uint64_t address);
+
+/*
+ * Allocates the semaphores numbered from `*first`, in every synchronizer of every XPU: name one as
+ * maia_handle(unit, *first + n). They start at 0. A job may use no others.
+ */
+MAIA_API enum maia_status maia_allocate_semaphores(struct maia_node* node, unsigned count,
+                                                   unsigned* first);
+MAIA_API enum maia_status maia_free_semaphores(struct maia_node* node, unsigned first);
 
 /* Each stays within one allocation, and returns when it is done. Neither waits for any job. */
 MAIA_API enum maia_status maia_copy_to_device(struct maia_node* node, uint64_t destination,

@@ -42,4 +42,15 @@ static inline void maia_key_set_default(uint32_t key) {
     maia_write32(maia_transport_registers() + MAIA_TRANSPORT__DEFAULT_KEY, key);
 }
 
+/* Marks the requests that this XPU has made so far. */
+static inline void maia_transport_mark(void) {
+    maia_write32(maia_transport_registers() + MAIA_TRANSPORT__MARK, 0);
+}
+
+/* Whether none of the marked requests can land any more. */
+static inline bool maia_transport_has_settled(void) {
+    return maia_read32(maia_transport_registers() + MAIA_TRANSPORT__MARKED) &
+           MAIA_TRANSPORT__MARKED__SETTLED_bm;
+}
+
 #endif

@@ -14,9 +14,10 @@ struct maia_plan {
 
 /*
  * Plans for this processor's XPU. The list must run on a cluster or device DMA, beside the other
- * lane's, and all ranks must run their collectives in the same order. False if it is not valid.
+ * lane's, and all ranks must run their collectives in the same order. It uses
+ * MAIA_COLLECTIVE_SEMAPHORES of each device's, from number `semaphores`. False if it is not valid.
  */
 bool maia_plan_collective(struct maia_plan* plan, const struct maia_collective* collective,
-                          unsigned lane);
+                          unsigned lane, unsigned semaphores);
 
 #endif

@@ -42,6 +42,8 @@ struct maia_service {
     struct maia_jobs* tvp;
     /* A DCP's, or null. It makes a COLLECTIVE into a SUBMIT, if it is valid. */
     void (*plan_collective)(struct maia_command* command);
+    /* A DCP's, or null. It carries out a command from OPEN to REVOKE_SEMAPHORES. */
+    enum maia_completion_status (*change_context)(const struct maia_command* command);
     struct maia_jobs* transfers; /* a DCP's engine for COPY and FILL */
     struct maia_child* children; /* by cluster or tile number */
     unsigned child_count;
