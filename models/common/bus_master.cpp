@@ -44,6 +44,11 @@ BusMaster::BusMaster(const char* name, Initiator who, unsigned windows)
 
 BusMaster::~BusMaster() = default;
 
+template <class Onward>
+Response BusMaster::tapped(const BusTap::Call& call, Onward onward) {
+    return tap_ == nullptr ? onward() : tap_->pass(call, onward);
+}
+
 BusMaster::Reservation BusMaster::reserve(Address address, const Burst& burst) {
     Access& access = transaction_.access;
     access.burst = burst;
@@ -61,31 +66,36 @@ BusMaster::Reservation BusMaster::reserve(Address address, const Burst& burst) {
 
 Response BusMaster::credit(Address address) {
     Time delay{};
-    return announce(Access::Kind::kCredit, address, delay);
+    return tapped({Access::Kind::kCredit, Direction::kWrite, address},
+                  [&] { return announce(Access::Kind::kCredit, address, delay); });
 }
 
 Response BusMaster::request(Address address, uint64_t bytes, uint64_t position) {
-    if (!is_granted(address, bytes)) {
-        return Response::kForbidden;
-    }
     transaction_.access.burst = {Direction::kRead, bytes};
     transaction_.access.position = position;
     Time delay{};
-    return announce(Access::Kind::kRequest, address, delay);
+    return tapped({Access::Kind::kRequest, Direction::kRead, address, {}, position, bytes}, [&] {
+        return is_granted(address, bytes) ? announce(Access::Kind::kRequest, address, delay)
+                                          : Response::kForbidden;
+    });
 }
 
 Response BusMaster::collect(Address address, std::span<uint8_t> data, uint64_t position) {
     transaction_.access.position = position;
     Time delay{};
-    // The bytes may have come from anywhere in the unit; its address only leads to the transport.
-    return send(tlm::TLM_READ_COMMAND, Access::Kind::kCollect, area_around(address).first, data,
-                delay);
+    return tapped({Access::Kind::kCollect, Direction::kRead, address, data, position}, [&] {
+        // The bytes may have come from anywhere in the unit; its address only leads to the
+        // transport.
+        return send(tlm::TLM_READ_COMMAND, Access::Kind::kCollect, area_around(address).first, data,
+                    delay);
+    });
 }
 
 Response BusMaster::fence(Address address) {
     transaction_.access.burst = {Direction::kWrite};
     Time delay{};
-    return announce(Access::Kind::kFence, address, delay);
+    return tapped({Access::Kind::kFence, Direction::kWrite, address},
+                  [&] { return announce(Access::Kind::kFence, address, delay); });
 }
 
 std::span<uint8_t> BusMaster::direct(Address address, Direction direction) {
@@ -149,6 +159,14 @@ uint64_t BusMaster::usable_bytes(Address address, uint64_t size) const {
 
 Response BusMaster::transport(tlm::tlm_command command, Access::Kind kind, Address address,
                               std::span<const uint8_t> data, Time& delay) {
+    const Direction direction =
+        command == tlm::TLM_READ_COMMAND ? Direction::kRead : Direction::kWrite;
+    return tapped({kind, direction, address, {const_cast<uint8_t*>(data.data()), data.size()}},
+                  [&] { return check_and_send(command, kind, address, data, delay); });
+}
+
+Response BusMaster::check_and_send(tlm::tlm_command command, Access::Kind kind, Address address,
+                                   std::span<const uint8_t> data, Time& delay) {
     if (!reaches(address, data.size(), delay)) {
         return Response::kOutOfReach;
     }
@@ -236,7 +254,7 @@ void BusMaster::fetch_window(Address address) {
     // Accesses through a window are not checked one by one, so all of it must pass the checks.
     const auto passage = grants_->find(initiator.context, address,
                                        Range::at(address - address % kWindowSize, kWindowSize));
-    if (!passage || passage->displacement != 0) {
+    if (!passage || passage->displacement != 0 || tap_ != nullptr) {
         return;
     }
     Payload& payload = transaction_.payload;

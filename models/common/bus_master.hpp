@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -21,6 +22,25 @@ enum class Response {
     kBusError,
     kPoisoned,  ///< The bus error of a read whose data ECC could not correct.
     kDeferred,  ///< Only from another XPU: ask again after the transport's `progress` pulse.
+};
+
+/// Is shown all that one BusMaster is asked to do, reservations apart, before any check.
+class BusTap {
+public:
+    struct Call {
+        Access::Kind kind;
+        Direction direction;
+        Address address;
+        std::span<uint8_t> data{};  ///< Not to be changed in a write.
+        uint64_t position = 0;      ///< For kRequest and kCollect.
+        uint64_t requested = 0;     ///< For kRequest: how many bytes.
+    };
+
+    /// `onward` makes the access. The tap may answer in its place.
+    virtual Response pass(const Call& call, const std::function<Response()>& onward) = 0;
+
+protected:
+    ~BusTap() = default;
 };
 
 /// Use it from a Process, since a target may wait. Only the debug accesses work from anywhere.
@@ -53,6 +73,10 @@ public:
 
     /// Checks the accesses of contexts other than 0 against these. Without them all are forbidden.
     void guard_with(const Grants& grants) { grants_ = &grants; }
+    const Grants& grants() const { return *grants_; }
+
+    /// Call it before the simulation begins. A master that is tapped uses no DMI.
+    void tap_with(BusTap& tap) { tap_ = &tap; }
 
     /// The two checks that every access passes. Each reports what it refuses.
     bool reaches(Address address, uint64_t size, Time delay = {}) const;
@@ -148,6 +172,10 @@ private:
 
     Response transport(tlm::tlm_command command, Access::Kind kind, Address address,
                        std::span<const uint8_t> data, Time& delay);
+    Response check_and_send(tlm::tlm_command command, Access::Kind kind, Address address,
+                            std::span<const uint8_t> data, Time& delay);
+    template <class Onward>
+    Response tapped(const BusTap::Call& call, Onward onward);
     Response translate(tlm::tlm_command command, Access::Kind kind, Address address,
                        std::span<const uint8_t> data, Time& delay);
     Response send(tlm::tlm_command command, Access::Kind kind, Address address,
@@ -168,6 +196,7 @@ private:
 
     Transaction transaction_;
     const Grants* grants_ = &Grants::none();
+    BusTap* tap_ = nullptr;
     unsigned window_count_;
     std::vector<Window> windows_;
 };

@@ -4,7 +4,7 @@ namespace maia {
 
 Target::Target(const sc_module_name& name) : Component(name) {
     socket.register_b_transport(this, &Target::serve_transport);
-    socket.register_transport_dbg(this, &Target::debug);
+    socket.register_transport_dbg(this, &Target::serve_debug);
     socket.register_get_direct_mem_ptr(this, &Target::serve_dmi_request);
 }
 
@@ -27,7 +27,15 @@ void Target::serve_transport(Payload& payload, sc_core::sc_time& delay) {
             watcher->on_access(payload, now() + from_sc(delay));
         }
     }
-    transport(payload, delay);
+    if (interposer_ != nullptr) {
+        interposer_->transport(payload, delay, [&] { transport(payload, delay); });
+    } else {
+        transport(payload, delay);
+    }
+}
+
+unsigned Target::serve_debug(Payload& payload) {
+    return interposer_ == nullptr || interposer_->lets_debugger_through() ? debug(payload) : 0;
 }
 
 bool Target::serve_dmi_request(Payload& payload, tlm::tlm_dmi& dmi) {

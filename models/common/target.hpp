@@ -3,6 +3,7 @@
 
 #include <tlm_utils/simple_target_socket.h>
 
+#include <functional>
 #include <vector>
 
 #include "models/common/access.hpp"
@@ -19,6 +20,20 @@ protected:
     ~AccessWatcher() = default;
 };
 
+/// Is given a target's transactions in its place.
+class Interposer {
+public:
+    /// `onward` hands the transaction to the target after all.
+    virtual void transport(Payload& payload, sc_core::sc_time& delay,
+                           const std::function<void()>& onward) = 0;
+
+    /// Whether the target's own state is what a debugger should see.
+    virtual bool lets_debugger_through() const = 0;
+
+protected:
+    ~Interposer() = default;
+};
+
 /// Here and elsewhere, whatever makes or destroys a socket is kept out of the header: compiling it
 /// takes seconds.
 class Target : public Component {
@@ -33,6 +48,10 @@ public:
     void add_watcher(AccessWatcher& watcher);
     void remove_watcher(AccessWatcher& watcher);
 
+    /// Call it before the simulation begins, on a target that grants no DMI.
+    void interpose(Interposer& interposer) { interposer_ = &interposer; }
+    bool is_interposed() const { return interposer_ != nullptr; }
+
 protected:
     virtual void transport(Payload& payload, sc_core::sc_time& delay) = 0;
 
@@ -43,9 +62,11 @@ protected:
 
 private:
     void serve_transport(Payload& payload, sc_core::sc_time& delay);
+    unsigned serve_debug(Payload& payload);
     bool serve_dmi_request(Payload& payload, tlm::tlm_dmi& dmi);
 
     std::vector<AccessWatcher*> watchers_;
+    Interposer* interposer_ = nullptr;
 };
 
 }  // namespace maia
