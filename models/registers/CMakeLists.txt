@@ -1,5 +1,5 @@
 # The hardware/software contract. Each rdl/NAME.rdl gives <maia/regs/NAME.h> for C,
-# "regs/NAME.hpp" for the model, and a reference page.
+# "regs/NAME.hpp" for the model, rtl/maia_NAME_pkg.sv for RTL, and a reference page.
 
 set(MAIA_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated CACHE INTERNAL "")
 set(pages ${PROJECT_BINARY_DIR}/share/doc/maia-vp/registers)
@@ -13,7 +13,8 @@ set(headers "")
 foreach(block IN LISTS blocks)
     cmake_path(GET block STEM name)
     list(APPEND headers ${MAIA_GENERATED_DIR}/maia/regs/${name}.h
-         ${MAIA_GENERATED_DIR}/maia/regs/${name}_fields.h)
+         ${MAIA_GENERATED_DIR}/maia/regs/${name}_fields.h
+         ${MAIA_GENERATED_DIR}/rtl/maia_${name}_pkg.sv)
     if(NOT name STREQUAL descriptor)
         list(APPEND headers ${MAIA_GENERATED_DIR}/regs/${name}.hpp)
     endif()

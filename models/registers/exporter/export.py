@@ -1,9 +1,9 @@
-"""Generates C headers, C++ register banks and reference pages from SystemRDL.
+"""Generates C headers, C++ banks, SystemVerilog packages and reference pages from SystemRDL.
 
 usage: export.py INCLUDE_DIR DOCS_DIR COMMON.rdl BLOCK.rdl...
 
 PeakRDL writes the field masks and the pages. The templates beside this file add the offsets, the
-enumerations, the structures of layouts and the banks.
+enumerations, the structures of layouts, the banks and the packages.
 """
 
 import sys
@@ -12,6 +12,7 @@ from pathlib import Path
 
 import block
 import jinja2
+import packed
 from peakrdl_cheader.exporter import CHeaderExporter
 from peakrdl_markdown import MarkdownExporter
 from systemrdl.compiler import RDLCompiler
@@ -26,6 +27,7 @@ TEMPLATES = jinja2.Environment(
     keep_trailing_newline=True,
 )
 TEMPLATES.filters |= {"camel": block.camel_case, "hex": hex}
+TEMPLATES.globals["packed"] = packed
 LICENCE = "/* SPDX-License-Identifier: GPL-2.0 OR MIT */\n"
 
 
@@ -58,6 +60,7 @@ def export(top: AddrmapNode, name: str, include: Path, docs: Path) -> None:
 
     update(include / "maia/regs" / f"{name}_fields.h", field_masks(top, name))
     update(include / "maia/regs" / f"{name}.h", LICENCE + render("offsets.h.jinja"))
+    update(include / "rtl" / f"maia_{name}_pkg.sv", render("package.sv.jinja"))
     if not layout:
         update(include / "regs" / f"{name}.hpp", render("bank.hpp.jinja"))
     MarkdownExporter().export(top, str(docs / f"{name}.md"))
