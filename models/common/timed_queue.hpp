@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -12,12 +11,21 @@
 
 namespace maia {
 
-/// Gives its items back by time, and then in the order in which they were put in.
+/// Gives its items back by time, and then in the order in which they were put in. An item is moved
+/// only on its way in and out.
 template <class T>
 class TimedQueue {
 public:
-    void push(Time due, T item) {
-        heap_.push_back({due, pushed_++, std::move(item)});
+    void push(Time due, T&& item) {
+        size_t slot = items_.size();
+        if (free_slots_.empty()) {
+            items_.push_back(std::move(item));
+        } else {
+            slot = free_slots_.back();
+            free_slots_.pop_back();
+            items_[slot] = std::move(item);
+        }
+        heap_.push_back({due, pushed_++, slot});
         std::ranges::push_heap(heap_, kLater);
     }
 
@@ -25,14 +33,17 @@ public:
     Time next_due() const { return heap_.empty() ? kNever : heap_.front().due; }
 
     T pop() {
+        const size_t slot = heap_.front().slot;
         std::ranges::pop_heap(heap_, kLater);
-        T item = std::move(heap_.back().item);
         heap_.pop_back();
-        return item;
+        free_slots_.push_back(slot);
+        return std::move(items_[slot]);
     }
 
     void declare_state(State& state) {
         state.field("entries", heap_);
+        state.field("items", items_);
+        state.field("free_slots", free_slots_);
         state.field("pushed", pushed_);
     }
 
@@ -40,20 +51,22 @@ private:
     struct Entry {
         Time due;
         uint64_t sequence;
-        T item;
+        size_t slot;
 
         void declare_state(State& state) {
             state.field("due", due);
             state.field("sequence", sequence);
-            state.field("item", item);
+            state.field("slot", slot);
         }
     };
 
     static constexpr auto kLater = [](const Entry& a, const Entry& b) {
-        return std::tie(a.due, a.sequence) > std::tie(b.due, b.sequence);
+        return a.due != b.due ? a.due > b.due : a.sequence > b.sequence;
     };
 
     std::vector<Entry> heap_;
+    std::vector<T> items_;
+    std::vector<size_t> free_slots_;
     uint64_t pushed_ = 0;
 };
 

@@ -1,5 +1,5 @@
 maia_library(maia_transfer
-    SOURCES streaming_copy.cpp strided_layout.cpp transfer.cpp
+    SOURCES strided_layout.cpp transfer.cpp
     LINK maia_basics maia_numerics)
 
 maia_library(maia_dma SYSTEMC SOURCES dma_engine.cpp reshaper.cpp LINK maia_common maia_transfer)

@@ -33,6 +33,7 @@ void DmaEngine::Chunk::declare_state(State& state) {
     state.field("bytes_written", bytes_written);
     state.field("position", position);
     state.field("finish", finish);
+    state.field("source_offers_dmi", source_offers_dmi);
     state.field("offers_dmi", offers_dmi);
 }
 
@@ -93,12 +94,14 @@ CommandQueue::Progress DmaEngine::land_due_chunks(const Transfer& transfer) {
         }
         // A copy, since a target that waits may let a reset in.
         const Chunk chunk = in_flight_.front();
-        const auto requested = is_remote(source) ? std::optional(chunk.position) : std::nullopt;
+        const Route route{is_remote(source) ? std::optional(chunk.position) : std::nullopt,
+                          chunk.source_offers_dmi,
+                          is_remote(transfer.descriptor.destination.address)};
         Time delay{};
         const bool is_done = chunk.offers_dmi && reshaper_.copy_directly(transfer, chunk.stretch);
         if (const auto mishap = is_done
                                     ? std::nullopt
-                                    : reshaper_.move(transfer, chunk.stretch, requested, delay)) {
+                                    : reshaper_.move(transfer, chunk.stretch, route, delay)) {
             return setback(mishap->response, mishap->error, mishap->address);
         }
         if (in_flight_.empty()) {
@@ -163,6 +166,7 @@ CommandQueue::Progress DmaEngine::issue_chunk(const Transfer& transfer) {
     if (from.bytes != 0) {
         latency +=
             reserve(from.address, {Direction::kRead, from.bytes, from.runs, from.stride}, chunk);
+        chunk.source_offers_dmi = chunk.offers_dmi;
     }
     latency += reserve_destinations(transfer, to, chunk);
 

@@ -31,6 +31,7 @@ private:
         uint64_t bytes_written = 0;  ///< To each destination.
         uint64_t position = 0;  ///< Of a remote source's bytes, in the stream of all requested.
         Time finish{};
+        bool source_offers_dmi = false;
         bool offers_dmi = true;  ///< At both ends.
 
         void declare_state(State& state);

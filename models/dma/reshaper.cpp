@@ -5,14 +5,11 @@
 #include <cstring>
 
 #include "models/common/sparse_store.hpp"
-#include "models/dma/streaming_copy.hpp"
+#include "models/common/streaming_copy.hpp"
 
 namespace maia {
 
 namespace {
-
-/// An operation of this many bytes would only churn the host's caches.
-constexpr uint64_t kStreamingBytes = 16 << 20;
 
 std::span<uint8_t> room_in(std::vector<uint8_t>& buffer, size_t bytes) {
     buffer.resize(std::max(buffer.size(), bytes));
@@ -67,18 +64,37 @@ std::optional<Mishap> Reshaper::read_indices(const Transfer& transfer, Stretch& 
 }
 
 std::optional<Mishap> Reshaper::move(const Transfer& transfer, const Stretch& stretch,
-                                     std::optional<uint64_t> requested, Time& delay) {
-    const Footprint from = transfer.has_source ? transfer.source.footprint(stretch) : Footprint{};
-    if (const auto mishap = read(transfer, stretch, from, requested, delay)) {
-        return mishap;
-    }
-    const uint8_t* values = unpack(transfer, stretch);
+                                     const Route& route, Time& delay) {
     // An addition must see what earlier runs wrote, and a short MX block ends with its row.
-    const bool has_short_blocks =
-        transfer.converts && transfer.destination_type->is_mx() &&
-        transfer.descriptor.shape[MAIA_DESCRIPTOR_AXES - 1] % kBlockElements != 0;
-    return transfer.adds || has_short_blocks ? write_run_by_run(transfer, stretch, values, delay)
-                                             : write(transfer, stretch, values, delay);
+    const bool goes_run_by_run =
+        transfer.adds ||
+        (transfer.converts && transfer.destination_type->is_mx() &&
+         transfer.descriptor.shape[MAIA_DESCRIPTOR_AXES - 1] % kBlockElements != 0);
+    const Footprint from = transfer.has_source ? transfer.source.footprint(stretch) : Footprint{};
+    // A conversion, or the transport, takes its own copy before anything is written.
+    const bool needs_no_staging = route.source_offers_dmi && from.runs == 1 && !goes_run_by_run &&
+                                  (transfer.converts || route.destination_is_remote);
+    const uint8_t* bytes = needs_no_staging ? find_whole(from) : nullptr;
+    if (bytes == nullptr) {
+        if (const auto mishap = read(transfer, stretch, from, route.requested, delay)) {
+            return mishap;
+        }
+        bytes = read_.data();
+    }
+    const uint8_t* values = unpack(transfer, stretch, bytes);
+    return goes_run_by_run ? write_run_by_run(transfer, stretch, values, delay)
+                           : write(transfer, stretch, values, delay);
+}
+
+/// The host memory that holds a run, if DMI grants all of it in one piece.
+const uint8_t* Reshaper::find_whole(const Footprint& run) {
+    const std::span<uint8_t> first = bus_.direct(run.address, Direction::kRead);
+    if (first.empty() || first.size() >= run.bytes) {
+        return first.data();
+    }
+    const std::span<uint8_t> next = bus_.direct(run.address + first.size(), Direction::kRead);
+    const bool continues = next.data() == first.data() + first.size();
+    return continues && first.size() + next.size() >= run.bytes ? first.data() : nullptr;
 }
 
 bool Reshaper::copy_directly(const Transfer& transfer, const Stretch& stretch) {
@@ -114,6 +130,7 @@ bool Reshaper::copy_directly(const Transfer& transfer, const Stretch& stretch) {
     for (const Piece& piece : std::span(pieces).first(count)) {
         if (transfer.elements * transfer.value_size >= kStreamingBytes) {
             copy_streaming(piece.to.data(), piece.from, piece.to.size());
+            finish_streaming();
         } else {
             std::memmove(piece.to.data(), piece.from, piece.to.size());
         }
@@ -143,10 +160,11 @@ std::optional<Mishap> Reshaper::read(const Transfer& transfer, const Stretch& st
     return mishap;
 }
 
-const uint8_t* Reshaper::unpack(const Transfer& transfer, const Stretch& stretch) {
+const uint8_t* Reshaper::unpack(const Transfer& transfer, const Stretch& stretch,
+                                const uint8_t* bytes) {
     const bool is_mx = transfer.source_type != nullptr && transfer.source_type->is_mx();
     if (transfer.has_source && !transfer.is_padded && !is_mx) {
-        return read_.data();
+        return bytes;
     }
     const unsigned size = transfer.value_size;
     if (!transfer.has_source && transfer.descriptor.pattern == 0 &&
@@ -160,7 +178,7 @@ const uint8_t* Reshaper::unpack(const Transfer& transfer, const Stretch& stretch
     if (!transfer.has_source) {
         return values.data();
     }
-    const uint8_t* next = read_.data();
+    const uint8_t* next = bytes;
     transfer.source.for_each_run(stretch, [&](const Run& run) {
         const uint8_t* elements = next;
         if (is_mx) {

@@ -19,6 +19,14 @@ struct Mishap {
     Address address;
 };
 
+/// What the engine has learnt of a chunk's two ends.
+struct Route {
+    /// Where the bytes of a source in another XPU lie in the stream of all that were requested.
+    std::optional<uint64_t> requested;
+    bool source_offers_dmi;
+    bool destination_is_remote;
+};
+
 /// In each function, `delay` gathers what slow targets add.
 class Reshaper {
 public:
@@ -31,16 +39,16 @@ public:
     /// and granted by DMI. Otherwise it does nothing, and returns false.
     bool copy_directly(const Transfer& transfer, const Stretch& stretch);
 
-    /// All is read before anything is written. `requested` is where the bytes of a source in
-    /// another XPU lie in the stream of all that were requested.
-    std::optional<Mishap> move(const Transfer& transfer, const Stretch& stretch,
-                               std::optional<uint64_t> requested, Time& delay);
+    /// All is read before anything is written.
+    std::optional<Mishap> move(const Transfer& transfer, const Stretch& stretch, const Route& route,
+                               Time& delay);
 
 private:
+    const uint8_t* find_whole(const Footprint& run);
     std::optional<Mishap> read(const Transfer& transfer, const Stretch& stretch,
                                const Footprint& footprint, std::optional<uint64_t> requested,
                                Time& delay);
-    const uint8_t* unpack(const Transfer& transfer, const Stretch& stretch);
+    const uint8_t* unpack(const Transfer& transfer, const Stretch& stretch, const uint8_t* bytes);
     std::optional<Mishap> write(const Transfer& transfer, const Stretch& stretch,
                                 const uint8_t* values, Time& delay);
     std::optional<Mishap> write_run_by_run(const Transfer& transfer, const Stretch& stretch,

@@ -17,7 +17,7 @@ constexpr unsigned kMaxDoublings = 5;
 
 }  // namespace
 
-void Connection::add(Packet request, uint64_t position, const Limits& limits) {
+void Connection::add(Packet&& request, uint64_t position, const Limits& limits) {
     // What was learnt before a silence is out of date, and the fabric is lossless: start at once.
     if (requests_.empty()) {
         window_ = limits.window;

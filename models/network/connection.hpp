@@ -37,7 +37,7 @@ public:
     static uint64_t cost_of(const Packet& request) { return request.length + 100; }
 
     /// Numbers the request and queues it. `position` is given back with its answer.
-    void add(Packet request, uint64_t position, const Limits& limits);
+    void add(Packet&& request, uint64_t position, const Limits& limits);
 
     /// The next request that the window has room for, which then counts as sent; or null.
     const Packet* next_to_send(Time time, const Limits& limits);

@@ -43,7 +43,7 @@ void EthernetPort::join(EthernetPort& a, EthernetPort& b) {
     }
 }
 
-void EthernetPort::send(Packet packet) {
+void EthernetPort::send(Packet&& packet) {
     if (packet.opcode == Packet::Opcode::kAcknowledge) {
         transmit(packet);
         return;

@@ -37,7 +37,7 @@ public:
     bool is_up() const { return up_; }
 
     /// The link must be up. Acknowledgements go ahead of the queue, and are never paused.
-    void send(Packet packet);
+    void send(Packet&& packet);
 
     /// How long the port needs for what it has been given, pauses aside.
     Time backlog() const;

@@ -3,44 +3,16 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
-#include <span>
 
 #include "models/common/address.hpp"
 #include "models/common/state.hpp"
+#include "models/network/shared_bytes.hpp"
 
 namespace maia {
 
-/// Bytes that a packet shares with the copy that is kept for sending it again.
-class SharedBytes {
-public:
-    SharedBytes() = default;
-
-    /// Their values are unspecified.
-    explicit SharedBytes(uint32_t size)
-        : bytes_(std::make_shared_for_overwrite<uint8_t[]>(size)), size_(size) {}
-
-    std::span<uint8_t> span() const { return {bytes_.get(), size_}; }
-    uint32_t size() const { return size_; }
-
-    void declare_state(State& state) {
-        uint32_t size = size_;
-        state.field("size", size);
-        if (size != size_) {
-            *this = SharedBytes(size);
-        }
-        std::span<uint8_t> bytes = span();
-        state.field("bytes", bytes);
-    }
-
-private:
-    std::shared_ptr<uint8_t[]> bytes_;
-    uint32_t size_ = 0;
-};
-
 /// Each request stands alone, so that packets can take different paths and land in any order.
 struct Packet {
-    static constexpr uint32_t kMaxPayload = 4096;
+    static constexpr uint32_t kMaxPayload = SharedBytes::kUsualSize;
 
     enum class Opcode : uint8_t {
         kWrite = 0x0a,

@@ -63,7 +63,7 @@ void Requester::serve(Payload& payload, const sc_core::sc_time& delay) {
     }
 }
 
-void Requester::receive(Packet answer) {
+void Requester::receive(Packet&& answer) {
     const auto found = flows_.find(answer.queue);
     if (found == flows_.end() || !found->second.connections.contains(answer.source)) {
         return;

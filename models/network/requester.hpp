@@ -20,7 +20,7 @@ public:
     /// An access at an address of another XPU. See Access::Kind for the steps.
     void serve(Payload& payload, const sc_core::sc_time& delay);
 
-    void receive(Packet answer);
+    void receive(Packet&& answer);
 
     /// Call `resend_overdue` by then.
     Time next_check() const { return next_check_; }

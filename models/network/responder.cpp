@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "models/common/streaming_copy.hpp"
 #include "models/network/counter.hpp"
 
 namespace maia {
@@ -15,7 +16,7 @@ bool is_in_memory(Address address, uint64_t bytes) {
 
 }  // namespace
 
-void Responder::receive(Packet request) {
+void Responder::receive(Packet&& request) {
     if (!admits(request)) {
         count(regs_.wrong_key_packets);
         regs_.wrong_key_xpu.set(request.source);
@@ -61,14 +62,13 @@ bool Responder::admits(const Packet& request) const {
 }
 
 void Responder::carry_out(const Packet& request) {
-    // Looked up afresh each time, since a target that waits may let a reset in.
-    const auto history = [&]() -> History& { return histories_[{request.source, request.queue}]; };
-    if (request.connection < history().connection) {
+    History& history = histories_[{request.source, request.queue}];
+    if (request.connection < history.connection) {
         return;
     }
-    if (request.connection > history().connection) {
-        history() = {};
-        history().connection = request.connection;
+    if (request.connection > history.connection) {
+        history = {};
+        history.connection = request.connection;
     }
     Time delay{};
     SharedBytes data;
@@ -76,18 +76,31 @@ void Responder::carry_out(const Packet& request) {
     if (request.opcode == Packet::Opcode::kReadRequest) {
         data = SharedBytes(request.length);
         response = bus_.land_read(request.address, data.span(), delay);
-    } else if (history().has(request.sequence)) {
+    } else if (history.has(request.sequence)) {
         count(regs_.duplicate_packets);
     } else {
-        response = bus_.land_write(request.address, request.data.span(), delay);
+        response = write(request);
     }
     if (response != Response::kOk) {
         answer(request, Packet::Syndrome::kBusError, {}, next_refusal_port_);
         return;
     }
-    History& done = history();
+    // Looked up afresh, since a target that waits may let a reset in.
+    History& done = histories_[{request.source, request.queue}];
     done.add(request.sequence);
     answer(request, Packet::Syndrome::kDone, std::move(data), done.next_port);
+}
+
+Response Responder::write(const Packet& request) {
+    const std::span<const uint8_t> data = request.data.span();
+    const auto* window = bus_.find(request.address, data.size(), Direction::kWrite);
+    if (window != nullptr && data.size() == Packet::kMaxPayload &&
+        request.sequence >= kStreamingBytes / Packet::kMaxPayload) {
+        copy_streaming(window->at(request.address), data.data(), data.size());
+        return Response::kOk;
+    }
+    Time delay{};
+    return bus_.land_write(request.address, data, delay);
 }
 
 void Responder::answer(const Packet& request, Packet::Syndrome syndrome, SharedBytes data,

@@ -18,7 +18,7 @@ public:
         : regs_(regs), sprayer_(sprayer), bus_(bus) {}
 
     /// Reserves the request's way to its memory. It takes effect when it has got there.
-    void receive(Packet request);
+    void receive(Packet&& request);
 
     /// Call `carry_out_due` then.
     Time next_due() const { return landing_.next_due(); }
@@ -46,6 +46,7 @@ private:
 
     bool admits(const Packet& request) const;
     void carry_out(const Packet& request);
+    Response write(const Packet& request);
     void answer(const Packet& request, Packet::Syndrome syndrome, SharedBytes data,
                 unsigned& next_port);
 

@@ -1,4 +1,4 @@
-#include "models/dma/streaming_copy.hpp"
+#include "models/common/streaming_copy.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -25,7 +25,6 @@ constexpr size_t kCacheLine = 64;
             _mm256_stream_si256(destination + 1, _mm256_loadu_si256(source + 1));
         }
     }
-    _mm_sfence();
 }
 
 }  // namespace
@@ -43,6 +42,12 @@ void copy_streaming(uint8_t* to, const uint8_t* from, size_t bytes) {
     }
 #endif
     std::memcpy(to + done, from + done, bytes - done);
+}
+
+void finish_streaming() {
+#ifdef __x86_64__
+    _mm_sfence();
+#endif
 }
 
 }  // namespace maia
