@@ -18,6 +18,9 @@ Outcome pack_image_command(const Options& options);
 Outcome sign_image_command(const Options& options);
 Outcome inspect_image_command(const Options& options);
 
+/// Returns the status of the guest's command, which may be any.
+Outcome linux_command(const Options& options);
+
 /// Not for users: libmaia starts this.
 Outcome serve_command(const Options& options);
 

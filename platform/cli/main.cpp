@@ -39,6 +39,7 @@ Outcome dispatch(const Options& options) {
         case Command::kPackImage: return pack_image_command(options);
         case Command::kSignImage: return sign_image_command(options);
         case Command::kInspectImage: return inspect_image_command(options);
+        case Command::kLinux: return linux_command(options);
         case Command::kServe: return serve_command(options);
         case Command::kHelp: fmt::print("{}", help_text()); break;
         case Command::kVersion: fmt::print("maia-vp {}\n", kVersion); break;

@@ -21,7 +21,16 @@ namespace {
 namespace po = boost::program_options;
 
 /// The commands that an option applies to.
-enum class Scope { kAll, kSimulating, kBooting, kBareMetal, kWriting, kMakingImage, kPacking };
+enum class Scope {
+    kAll,
+    kSimulating,
+    kBooting,
+    kBareMetal,
+    kLinux,
+    kWriting,
+    kMakingImage,
+    kPacking
+};
 
 struct OptionSpec {
     std::string_view name;
@@ -44,6 +53,15 @@ constexpr OptionSpec kOptions[]{
     {"pcap", "FILE", Scope::kSimulating, false, "capture the packets between XPUs"},
     {"timeout", "TIME", Scope::kSimulating, false, "limit the simulated time, such as 10ms"},
     {"seed", "N", Scope::kSimulating, false, "the source of all randomness (default: 0)"},
+    {"with", "PATH[=GUEST_PATH]", Scope::kLinux, true, "copy a file or folder into the guest"},
+    {"take", "GUEST_FILE[=FILE]", Scope::kLinux, true, "copy a file out of it at the end"},
+    {"module", "FILE.ko|FOLDER|none", Scope::kLinux, false, "your own driver, or its sources"},
+    {"kernel", "FILE", Scope::kLinux, false, "your own bzImage or vmlinux"},
+    {"kernel-headers", "FOLDER", Scope::kLinux, false, "its headers, to build the module with"},
+    {"kernel-args", "TEXT", Scope::kLinux, true, "add to the kernel's command line"},
+    {"kernel-log", "FILE", Scope::kLinux, false, "write what the kernel prints"},
+    {"kernel-gdb", "PORT", Scope::kLinux, false, "wait for GDB before the driver probes"},
+    {"qemu", "PROGRAM", Scope::kLinux, false, "in place of qemu-system-x86_64"},
     {"output", "FILE", Scope::kWriting, false, "the file to write"},
     {"key", "KEY.pem", Scope::kMakingImage, false, "the Ed25519 key to sign the image with"},
     {"rollback-counter", "N", Scope::kPacking, false, "the image's, 0 to 256 (default: 0)"},
@@ -168,15 +186,44 @@ void read_image_options(Words& words, Options& options) {
     }
 }
 
+/// The guest's command is the operands after "linux", which must all follow "--".
+LinuxOptions read_linux_options(Words& words, const std::vector<std::string>& arguments) {
+    LinuxOptions guest{.command = {words.operands.begin() + 1, words.operands.end()},
+                       .with = words.values["with"],
+                       .take = words.values["take"],
+                       .module = words.single("module"),
+                       .kernel = words.single("kernel"),
+                       .kernel_headers = words.single("kernel-headers"),
+                       .kernel_arguments = words.values["kernel-args"],
+                       .kernel_log = words.single("kernel-log")};
+    if (!guest.command.empty() && arguments[arguments.size() - words.operands.size()] != "--") {
+        fail(fmt::format("unexpected argument {} to linux; the guest's command follows --",
+                         quote(guest.command.front())));
+    }
+    if (const auto text = words.single("kernel-gdb")) {
+        const Place place("--kernel-gdb");
+        const uint64_t port = parse_quantity(*text, Quantity::kCount, place);
+        if (port > UINT16_MAX) {
+            place.fail(fmt::format("a port is at most {}, not {}", UINT16_MAX, port));
+        }
+        guest.gdb_port = port;
+    }
+    guest.qemu = words.single("qemu").value_or(guest.qemu);
+    return guest;
+}
+
 Command command_of(const std::vector<std::string>& operands) {
-    constexpr std::array<std::string_view, 7> kCommands{"boot",   "run",   "describe", "asm",
-                                                        "disasm", "image", "update"};
+    constexpr std::array<std::string_view, 8> kCommands{"boot", "run",    "linux", "describe",
+                                                        "asm",  "disasm", "image", "update"};
     if (operands.empty()) {
         fail(fmt::format("expected a command: {}; see maia-vp --help", one_of(kCommands)));
     }
     const std::string& name = operands.front();
     if (name != "serve" && std::ranges::count(kCommands, name) == 0) {
         fail(fmt::format("unknown command {}{}", quote(name), suggest_or_list(name, kCommands)));
+    }
+    if (name == "linux") {
+        return Command::kLinux;
     }
     if (name == "image") {
         return image_command_of(operands);
@@ -215,6 +262,7 @@ void check_use(const OptionSpec& spec, size_t count, Command command) {
     };
     refuse_if(spec.scope == Scope::kBareMetal && command != Command::kRunBareMetal,
               "applies only to running an ELF file");
+    refuse_if(spec.scope == Scope::kLinux && command != Command::kLinux, "applies only to linux");
     const bool packs = command == Command::kPackImage;
     const bool reads_image = command == Command::kSignImage || command == Command::kInspectImage;
     refuse_if(spec.scope == Scope::kPacking && !packs, "applies only to image pack");
@@ -248,7 +296,9 @@ Options parse_options(const std::vector<std::string>& arguments) {
     for (const OptionSpec& spec : kOptions) {
         check_use(spec, words.values[std::string(spec.name)].size(), options.command);
     }
-    if (words.operands.size() > 1) {
+    if (options.command == Command::kLinux) {
+        options.guest = read_linux_options(words, arguments);
+    } else if (words.operands.size() > 1) {
         options.operand = words.operands.back();
     }
     read_image_options(words, options);
@@ -291,6 +341,8 @@ Commands:
   boot             boot the node from ROM and print its state
   run FILE.yaml    boot, then run a descriptor program through the firmware
   run FILE.elf     run a bare-metal program on one core
+  linux [-- COMMAND...]
+                   boot a Linux guest with the driver; run the command, or a shell
   describe [PATH]  show the hierarchy, memory map, registers and parameters
   asm FILE.yaml    turn a program into binary descriptors, in --output FILE
   disasm FILE      print those as a program

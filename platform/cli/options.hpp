@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "platform/config/configuration.hpp"
+#include "platform/linux/options.hpp"
 
 namespace maia {
 
@@ -23,6 +24,7 @@ enum class Command {
     kPackImage,
     kSignImage,
     kInspectImage,
+    kLinux,
     kServe
 };
 
@@ -46,6 +48,8 @@ struct Options {
     std::optional<std::string> stats;
     std::optional<std::string> pcap;
     std::optional<Time> timeout;
+
+    LinuxOptions guest;
 
     std::optional<std::string> output;
     std::optional<std::string> key;

@@ -13,11 +13,7 @@ Outcome serve_command(const Options& options) {
     if (struct stat input{}; fstat(STDIN_FILENO, &input) != 0 || !S_ISSOCK(input.st_mode)) {
         Place("serve").fail("standard input is not a socket; this command is for libmaia to start");
     }
-    for (const std::string& choice : options.consoles) {
-        if (choice.ends_with("=stdio")) {
-            Place("--console").fail("standard input is the application's; use pty or a file");
-        }
-    }
+    refuse_stdio_consoles(options, "the application's");
     const PlatformConfig& config = options.configuration.platform;
     const Firmware firmware = chosen_firmware(options);
     Session session(options, config, firmware);

@@ -31,7 +31,8 @@ bool is_same_file(const fs::path& a, const fs::path& b) {
 /// The files that the command line gives to be read.
 std::vector<fs::path> inputs_of(const Options& options) {
     std::vector<fs::path> inputs{"/dev/stdin"};
-    for (const auto& file : {options.operand, options.config_file}) {
+    for (const auto& file :
+         {options.operand, options.config_file, options.guest.kernel, options.guest.module}) {
         if (file) {
             inputs.emplace_back(*file);
         }
@@ -48,6 +49,14 @@ Firmware chosen_firmware(const Options& options) {
     return {options.configuration.platform, data_folder() / "firmware", options.firmware};
 }
 
+void refuse_stdio_consoles(const Options& options, std::string_view whose) {
+    for (const std::string& choice : options.consoles) {
+        if (choice.ends_with("=stdio")) {
+            Place("--console").fail(fmt::format("standard input is {}; use pty or a file", whose));
+        }
+    }
+}
+
 Session::Session(const Options& options, const PlatformConfig& config,
                  CoreSources::FilesOf programs, const ProgramFiles& data)
     : bare_core_(config.xpu.device.core.bare_metal_core),
@@ -59,7 +68,9 @@ Session::Session(const Options& options, const PlatformConfig& config,
       diagnoses_(simulation_, sources_, [this](const std::string& message) { say(message); }),
       node_(make_immortal<Node>(config)),
       storage_(config, node_, simulation_),
-      host_(make_immortal<BuiltinHost>(node_, simulation_, config.host)),
+      host_(options.command == Command::kLinux
+                ? nullptr
+                : &make_immortal<BuiltinHost>(node_, simulation_, config.host)),
       processors_(node_.processors()),
       injector_(node_, sources_) {
     if (options.stats) {
@@ -160,6 +171,9 @@ void Session::check_outputs_are_distinct(const Options& options, const ProgramFi
             claim(console.path, "--console");
         }
     }
+    if (const auto& log = options.guest.kernel_log) {
+        claim(OutputFile(*log, Place("--kernel-log")).target(), "--kernel-log");
+    }
     if (capture_) {
         claim(capture_->target(), "--pcap");
     }
@@ -204,11 +218,13 @@ RunEnded Session::attempt(const std::function<void()>& work) {
 }
 
 void Session::conclude_faults() {
-    if (injector_.has_struck()) {
-        // The outcome stands, whatever else happens meanwhile.
-        attempt([this] { host_.wait_until([] { return false; }, now() + kTimeToReport); });
+    if (host_ != nullptr) {
+        if (injector_.has_struck()) {
+            // The outcome stands, whatever else happens meanwhile.
+            attempt([this] { host_->wait_until([] { return false; }, now() + kTimeToReport); });
+        }
+        host_->collect_last_reports();
     }
-    host_.collect_last_reports();
     for (const std::string& message : injector_.unspent()) {
         say(message);
     }
@@ -252,7 +268,7 @@ void Session::keep_pace() {
     }
     flush();
     next_flush_ = Clock::now() + kFlushInterval;
-    if (!consoles_.is_mid_line()) {
+    if (host_ != nullptr && !consoles_.is_mid_line()) {
         progress_.show(Clock::now() - started_, now(), total_instructions(processors_));
     }
 }

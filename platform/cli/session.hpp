@@ -28,6 +28,9 @@ namespace maia {
 /// The stock firmware, changed as --firmware asks. Throws InputError.
 Firmware chosen_firmware(const Options& options);
 
+/// For when standard input is somebody else's: "the guest's". Throws InputError.
+void refuse_stdio_consoles(const Options& options, std::string_view whose);
+
 class Session {
 public:
     /// Checks the remaining options and builds the node. It changes no file. Throws InputError.
@@ -45,7 +48,12 @@ public:
     void print(const std::string& text);
 
     Processor& processor(Unit unit);
-    BuiltinHost& host() { return host_; }
+    Node& node() { return node_; }
+    Injector& injector() { return injector_; }
+
+    /// There is none for the command linux, which brings its own host.
+    BuiltinHost& host() { return *host_; }
+
     Simulation& simulation() { return simulation_; }
 
 private:
@@ -86,7 +94,7 @@ private:
 
     Node& node_;
     Storage storage_;
-    BuiltinHost& host_;
+    BuiltinHost* host_;
     std::vector<Processor*> processors_;
     Injector injector_;
     Listener<ReportRead> reports_{[this](const auto& event) { say(warning_for(event.report)); }};

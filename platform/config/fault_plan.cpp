@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <sstream>
 
 #include "platform/config/quantity.hpp"
 #include "platform/config/yaml.hpp"
@@ -193,6 +194,23 @@ std::vector<FaultPlan> read_fault_plans(const YamlNode& list) {
         plans.push_back(read_fault_plan(*entry));
     }
     return plans;
+}
+
+FaultPlan read_fault_words(std::string_view words, const Place& place) {
+    std::string text;
+    std::istringstream stream{std::string(words)};
+    for (std::string word; std::getline(stream, word, '\0');) {
+        const size_t equals = word.find('=');
+        if (equals == 0 || equals == word.npos || word.find_first_of("\r\n") != word.npos) {
+            place.fail(fmt::format("{} is not KEY=VALUE", quote(word)));
+        }
+        text += word.replace(equals, 1, ": ") + '\n';
+    }
+    FaultPlan plan = read_fault_plan(YamlDocument(text, place).root());
+    if (plan.fault.fused) {
+        place.fail("fuses are blown before power-on; put this fault in the configuration");
+    }
+    return plan;
 }
 
 }  // namespace maia

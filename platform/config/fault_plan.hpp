@@ -60,4 +60,8 @@ std::string_view name_of(Injection::Kind kind);
 /// Reads the value of `faults.inject`. Throws InputError.
 std::vector<FaultPlan> read_fault_plans(const YamlNode& list);
 
+/// Reads one fault for a node that is running. `words` are KEY=VALUE, each followed by a NUL, and
+/// a message counts them as its lines. Throws InputError.
+FaultPlan read_fault_words(std::string_view words, const Place& place);
+
 }  // namespace maia

@@ -13,6 +13,9 @@ Injector::Injector(Node& node, CoreSources& sources) : blocks_(node), sources_(s
 }
 
 void Injector::add(const FaultPlan& plan) {
+    if (faults_.size() >= 2 * kMaxFaultPlans) {
+        plan.place.fail(fmt::format("a run takes at most {} faults", faults_.size()));
+    }
     arm(plan, blocks_.victims(plan));
 }
 

@@ -4,7 +4,8 @@ maia_library(maia_firmware_images
 
 maia_library(maia_host SYSTEMC
     SOURCES allocator.cpp builtin_host.cpp command_rings.cpp context.cpp driver.cpp host_memory.cpp
-            pci_device.cpp report_reader.cpp reports.cpp root_complex.cpp server.cpp stall_watch.cpp supervisor.cpp
+            pci_device.cpp report_reader.cpp reports.cpp root_complex.cpp root_ports.cpp
+            server.cpp stall_watch.cpp supervisor.cpp
     LINK libmaia_interface maia_firmware_images maia_node)
 
 add_executable(pack_stock_image pack_stock_image.cpp)

@@ -11,13 +11,9 @@
 namespace maia {
 
 BuiltinHost::BuiltinHost(Node& node, Simulation& simulation, const HostConfig& config)
-    : boot_timeout_(config.boot_timeout) {
-    std::vector<PcieEndpoint*> endpoints(node.xpu_count());
-    for (unsigned xpu = 0; xpu < node.xpu_count(); ++xpu) {
-        endpoints[xpu] = &node.xpu(xpu).pcie();
-    }
-    root_ = std::make_unique<RootComplex>("host", endpoints, config.memory, simulation);
-}
+    : boot_timeout_(config.boot_timeout),
+      root_(std::make_unique<RootComplex>("host", node.pcie_endpoints(), config.memory,
+                                          simulation)) {}
 
 BuiltinHost::~BuiltinHost() = default;
 

@@ -421,11 +421,11 @@ void Driver::await_none(const uint64_t& outstanding, const char* what) {
     for (unsigned looks = 1; !device_.root().wait_until(done, now() + kLivenessPeriod); ++looks) {
         const auto earlier = std::exchange(heartbeat, device_.read(MAIA_HOST_INTERFACE__HEARTBEAT));
         if (earlier == heartbeat || looks == kLivenessLooks) {
-            throw RunEnded(
-                Outcome::kGuestFailure,
-                fmt::format("error: {} xpu{}: firmware has not completed {} in {}{}",
-                            format_time(now()), info_.xpu, what, format_time(looks * kLivenessPeriod),
-                            earlier == heartbeat ? ", and HEARTBEAT stands still" : ""));
+            throw RunEnded(Outcome::kGuestFailure,
+                           fmt::format("error: {} xpu{}: firmware has not completed {} in {}{}",
+                                       format_time(now()), info_.xpu, what,
+                                       format_time(looks * kLivenessPeriod),
+                                       earlier == heartbeat ? ", and HEARTBEAT stands still" : ""));
         }
     }
 }

@@ -4,50 +4,21 @@
 #include <set>
 
 #include "models/pcie/pcie_endpoint.hpp"
-#include "platform/host/bytes.hpp"
 
 namespace maia {
 
-RootComplex::Port::Port(unsigned index)
-    : configuration(indexed_name("configuration", index).c_str(), {.name = "host"}),
-      memory(indexed_name("mmio", index).c_str(), {.name = "host"}) {}
-
 RootComplex::RootComplex(const sc_module_name& name, std::span<PcieEndpoint* const> endpoints,
                          const MemoryConfig& memory, Simulation& simulation)
-    : Component(name), simulation_(simulation), memory_("memory", memory) {
+    : Component(name),
+      simulation_(simulation),
+      memory_("memory", memory),
+      ports_(*this, endpoints, simulation) {
     bus_.map(bus_address(HostMemory::kBase), memory_);
     bus_.map(Range::at(kMessageAddress, sizeof(uint32_t)), messages_.socket);
     for (PcieEndpoint* endpoint : endpoints) {
-        Port& port = ports_.emplace_back(ports_.size());
-        port.configuration.socket.bind(endpoint->config);
-        port.memory.socket.bind(endpoint->mmio);
         bus_.attach(endpoint->upstream);
     }
-    sender_.on_expiry([this] { send_requests(); });
-    answer_arrival_.on_expiry([this] {
-        answered_ = true;
-        simulation_.wake();
-    });
     interrupt_arrival_.on_expiry([this] { simulation_.wake(); });
-}
-
-void RootComplex::write(unsigned port, Space space, Address address, uint32_t value) {
-    requests_.push_back({&master(port, space), address, value});
-    sender_.set_by(now());
-}
-
-uint32_t RootComplex::read(unsigned port, Space space, Address address) {
-    requests_.push_back({&master(port, space), address, std::nullopt});
-    sender_.set_by(now());
-    answered_ = false;
-    simulation_.run_until([this] { return answered_; });
-    return answer_;
-}
-
-uint32_t RootComplex::inspect(unsigned port, Address address) {
-    uint32_t value = UINT32_MAX;
-    master(port, Space::kMemory).debug_read(address, writable_bytes_of(value));
-    return value;
 }
 
 uint32_t RootComplex::add_interrupt(std::function<void()> handler) {
@@ -70,25 +41,6 @@ bool RootComplex::wait_until(const std::function<bool()>& done, Time deadline) {
         if (now() >= deadline || !simulation_.run_until(interrupted, deadline)) {
             return false;
         }
-    }
-}
-
-BusMaster& RootComplex::master(unsigned port, Space space) {
-    return space == Space::kConfiguration ? ports_.at(port).configuration : ports_.at(port).memory;
-}
-
-void RootComplex::send_requests() {
-    for (; !requests_.empty(); requests_.pop_front()) {
-        const Request& request = requests_.front();
-        Time delay{};
-        if (request.written) {
-            request.master->store(request.address, *request.written, delay);
-            continue;
-        }
-        if (request.master->load(request.address, answer_, delay) != Response::kOk) {
-            answer_ = UINT32_MAX;
-        }
-        answer_arrival_.set_after(delay);
     }
 }
 

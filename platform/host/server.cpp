@@ -93,7 +93,7 @@ private:
         const auto [operation, subject, amount] = request;
         switch (operation) {
             case MAIA_WIRE_INFO: return info(subject);
-            case MAIA_WIRE_ALLOCATE: 
+            case MAIA_WIRE_ALLOCATE:
                 return {.value = context_->allocate(owner_of(subject), subject, amount)};
             case MAIA_WIRE_FREE: context_->free(owner_of(subject), subject); return {};
             case MAIA_WIRE_ALLOCATE_SEMAPHORES:

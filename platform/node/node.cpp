@@ -23,6 +23,12 @@ std::vector<Processor*> Node::processors() {
     return all;
 }
 
+std::vector<PcieEndpoint*> Node::pcie_endpoints() {
+    std::vector<PcieEndpoint*> all(xpus_.size());
+    std::ranges::transform(xpus_, all.begin(), [](const auto& each) { return &each->pcie(); });
+    return all;
+}
+
 bool Node::debug_read(Address address, std::span<uint8_t> data) {
     const unsigned index = maia_unit_xpu(maia_unit_at(address));
     return maia_is_xpu_address(address) && index < xpu_count() &&

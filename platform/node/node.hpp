@@ -23,6 +23,9 @@ public:
     /// In the order of their units.
     std::vector<Processor*> processors();
 
+    /// In the order of their XPUs.
+    std::vector<PcieEndpoint*> pcie_endpoints();
+
     /// Reads from any XPU, with no time and no side effects. For diagnoses only.
     bool debug_read(Address address, std::span<uint8_t> data);
 

@@ -1,0 +1,67 @@
+#include "platform/host/root_ports.hpp"
+
+#include "models/pcie/pcie_endpoint.hpp"
+#include "platform/host/bytes.hpp"
+
+namespace maia {
+
+RootPorts::Port::Port(unsigned index)
+    : configuration(indexed_name("configuration", index).c_str(), {.name = "host"}),
+      memory(indexed_name("mmio", index).c_str(), {.name = "host"}) {}
+
+RootPorts::RootPorts(const sc_core::sc_object& owner, std::span<PcieEndpoint* const> endpoints,
+                     Simulation& simulation)
+    : simulation_(simulation), sender_(owner, "sender"), answer_arrival_(owner, "answer") {
+    for (PcieEndpoint* endpoint : endpoints) {
+        Port& port = ports_.emplace_back(ports_.size());
+        port.configuration.socket.bind(endpoint->config);
+        port.memory.socket.bind(endpoint->mmio);
+    }
+    sender_.on_expiry([this] { send_requests(); });
+    answer_arrival_.on_expiry([this] {
+        answered_ = true;
+        simulation_.wake();
+    });
+}
+
+void RootPorts::write(unsigned port, Space space, Address address, unsigned size, uint64_t value) {
+    requests_.push_back({&master(port, space), address, size, value});
+    sender_.set_by(now());
+}
+
+uint64_t RootPorts::read(unsigned port, Space space, Address address, unsigned size) {
+    requests_.push_back({&master(port, space), address, size, std::nullopt});
+    sender_.set_by(now());
+    answered_ = false;
+    simulation_.run_until([this] { return answered_; });
+    return answer_;
+}
+
+uint32_t RootPorts::inspect(unsigned port, Address address) {
+    uint32_t value = UINT32_MAX;
+    master(port, Space::kMemory).debug_read(address, writable_bytes_of(value));
+    return value;
+}
+
+BusMaster& RootPorts::master(unsigned port, Space space) {
+    return space == Space::kConfiguration ? ports_.at(port).configuration : ports_.at(port).memory;
+}
+
+void RootPorts::send_requests() {
+    for (; !requests_.empty(); requests_.pop_front()) {
+        const auto& [master, address, size, written] = requests_.front();
+        Time delay{};
+        if (written) {
+            master->write(address, bytes_of(*written).first(size), delay);
+            continue;
+        }
+        answer_ = 0;
+        const std::span<uint8_t> bytes = writable_bytes_of(answer_).first(size);
+        if (master->read(address, bytes, delay) != Response::kOk) {
+            std::ranges::fill(bytes, UINT8_MAX);
+        }
+        answer_arrival_.set_after(delay);
+    }
+}
+
+}  // namespace maia
