@@ -3,10 +3,11 @@
 
 #include <deque>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
-#include "models/common/access.hpp"
+#include "models/common/bus_master.hpp"
 #include "models/common/component.hpp"
 #include "models/rtl/block_spec.hpp"
 #include "models/rtl/wave_sink.hpp"
@@ -35,8 +36,17 @@ public:
     std::deque<PulseIn<uint64_t>> pulses_in;
     std::deque<PulseOut<uint64_t>> pulses_out;
 
+    /// What lies behind each of `masters`.
+    std::vector<BusMaster*> buses;
+
+    /// The master with this handle may ask again for what was deferred.
+    PulseIn<Handle> transport_progress;
+
+    /// Whether it has nothing to do or to deliver; none if the block does not say.
+    virtual std::optional<bool> is_idle() const { return std::nullopt; }
+
     /// Shows all its signals to `sink` in each cycle from `from` until `until`. Call it before the
-    /// simulation begins, at most once. A TLM model shows none.
+    /// simulation begins, at most once; it declares them at once. A TLM model shows none.
     virtual void trace(WaveSink& /*sink*/, Time /*from*/ = {}, Time /*until*/ = kNever) {}
 
     /// How many cycles it has been clocked for.
@@ -46,7 +56,7 @@ protected:
     using Component::Component;
 };
 
-/// Its masters ask as `who`. Throws BindError.
+/// Its masters ask as `who`, each with the next handle. Throws BindError.
 std::unique_ptr<Block> make_block(const char* name, const BlockSpec& spec, const Initiator& who);
 
 }  // namespace maia

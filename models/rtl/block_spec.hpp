@@ -46,7 +46,10 @@ struct MasterWindow {
 struct MasterSpec {
     BusPorts ports;
     std::vector<MasterWindow> windows{};  ///< With none, its addresses are global.
-    bool user_is_context = false;         ///< Whether ARUSER and AWUSER give each burst's context.
+
+    /// Whether ARUSER and AWUSER give each burst's context in bits 15:0 and its access key in 47:16.
+    /// RUSER and BUSER then say why one failed: 1 out of reach, 2 forbidden, 3 poisoned, else 0.
+    bool user_is_context = false;
 };
 
 /// Seeded trouble for the block to cope with. Each is a share from 0 to 1.
@@ -78,6 +81,10 @@ struct BlockSpec {
 
     /// Inputs with fixed values. Every input must be tied or be part of something above.
     std::map<std::string, uint64_t> ties;
+    std::map<std::string, uint64_t> ties_if_present;
+
+    /// Whether an error is one of the block's ordinary answers, which deserves no message.
+    bool quiet_errors = false;
 
     /// How long the block may keep an access waiting.
     uint64_t timeout_cycles = 100'000;
