@@ -27,6 +27,10 @@ public:
     /// Call it from a timer, never from within a transaction that may have come from among them.
     void reset();
 
+    /// Brings the wires into line with fields that have been overwritten. Whatever receives them
+    /// may react, so overwrite all fields again afterwards.
+    void follow_state() { drive_outputs(); }
+
     /// This component and all below it, in an order that does not depend on how they were built.
     std::vector<Component*> subtree();
 

@@ -19,6 +19,10 @@ void Memory::declare_state(State& state) {
     if (channel_) {
         state.field("channel", *channel_);
     }
+    state.contents("contents", {[this](const auto& visit) { store_.visit_pages(visit); },
+                                [this](uint64_t offset, std::span<const uint8_t> bytes) {
+                                    return offset < size_ && store_.write(offset, bytes);
+                                }});
 }
 
 void Memory::transport(Payload& payload, sc_core::sc_time& delay) {

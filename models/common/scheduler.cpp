@@ -34,6 +34,10 @@ void name_main_stack_to_sanitizer() {
 #endif
 }
 
+bool needs_kernel() {
+    return options().kernel || options().foreign_models;
+}
+
 }  // namespace
 
 Timer::Timer(std::string path) : path_(std::move(path)) {
@@ -95,15 +99,11 @@ Scheduler::Halt Scheduler::run(Time limit) {
     }
     stopping_ = false;
     limit_ = limit;
-    return options().kernel || options().foreign_models ? run_in_kernel(limit) : run_alone(limit);
+    return needs_kernel() ? run_in_kernel(limit) : run_alone(limit);
 }
 
 Scheduler::Halt Scheduler::run_alone(Time limit) {
-    if (own_clock == kNever) {
-        own_clock = {};
-        // This only ends the elaboration.
-        sc_core::sc_start(sc_core::SC_ZERO_TIME);
-    }
+    skip_to({});
     for (;;) {
         emit(TimersDue{own_clock});
         while (const Timer* timer = take_due(own_clock)) {
@@ -143,6 +143,10 @@ Scheduler::Halt Scheduler::run_in_kernel(Time limit) {
 }
 
 void Scheduler::skip_to(Time time) {
+    if (own_clock == kNever && !needs_kernel()) {
+        own_clock = {};
+        sc_core::sc_start(sc_core::SC_ZERO_TIME);
+    }
     if (own_clock != kNever) {
         own_clock = std::max(own_clock, time);
     } else if (now() < time) {

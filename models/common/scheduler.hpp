@@ -107,7 +107,8 @@ public:
     /// Simulates from outside the kernel, and may be called again to carry on.
     Halt run(Time limit = kNever);
 
-    /// Moves the clock on from outside the kernel, when nothing is due before `time`.
+    /// Moves the clock on from outside the kernel, when nothing is due before `time`. Before the
+    /// first `run` it ends the elaboration, and releases no timer.
     static void skip_to(Time time);
 
     /// Ends `run` once the handler that is running returns.

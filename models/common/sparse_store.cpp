@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <vector>
 
 #include "models/common/events.hpp"
@@ -132,6 +133,16 @@ uint8_t* SparseStore::page_around(uint64_t offset) const {
         recent_ = &found->second;
     }
     return (*recent_)[offset / kPageSize % kGroupPages];
+}
+
+void SparseStore::visit_pages(const MemoryContents::Visit& visit) const {
+    for (const auto& [number, group] : std::map(groups_.begin(), groups_.end())) {
+        for (uint64_t index = 0; index < kGroupPages; ++index) {
+            if (group[index] != nullptr) {
+                visit((number * kGroupPages + index) * kPageSize, {group[index], kPageSize});
+            }
+        }
+    }
 }
 
 void SparseStore::clear() {

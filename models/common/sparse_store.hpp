@@ -6,6 +6,8 @@
 #include <span>
 #include <unordered_map>
 
+#include "models/common/state.hpp"
+
 namespace maia {
 
 class SparseStore {
@@ -32,6 +34,9 @@ public:
 
     /// Makes all of it zero again. Pointers to its pages are then no longer valid.
     void clear();
+
+    /// Shows each page that has been written, in the order of their offsets.
+    void visit_pages(const MemoryContents::Visit& visit) const;
 
     size_t page_count() const { return page_count_; }
 

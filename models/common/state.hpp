@@ -3,8 +3,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <iterator>
 #include <span>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -14,10 +16,22 @@
 
 namespace maia {
 
+/// What a memory holds. It starts as zeros, and no reset touches it.
+struct MemoryContents {
+    using Visit = std::function<void(uint64_t offset, std::span<const uint8_t> bytes)>;
+
+    /// Shows all that may not be zero, in the order of its offsets.
+    std::function<void(const Visit&)> visit_all;
+
+    /// False if the bytes do not fit.
+    std::function<bool(uint64_t offset, std::span<const uint8_t> bytes)> write;
+};
+
 /// Visits named fields, to read or to overwrite them.
 ///
-/// A field is an integer, an enumeration, a Time, a type with a `declare_state(State&)` member, or
-/// an array, sequence or ordered map of those. The elements of a container have empty names.
+/// A field is an integer, an enumeration, a Time, a string, a type with a `declare_state(State&)`
+/// member, or an optional, array, sequence, ordered set or ordered map of those. The elements of a
+/// container have empty names. Checkpoints hold the names, so a name must keep its meaning.
 class State {
 public:
     virtual ~State() = default;
@@ -56,6 +70,19 @@ public:
         leave();
     }
 
+    /// The fields that `declare()` lists, under one name.
+    template <class Declare>
+    void group(std::string_view name, Declare declare) {
+        enter(name);
+        declare();
+        leave();
+    }
+
+    virtual void contents(std::string_view /*name*/, const MemoryContents& /*memory*/) {}
+
+    /// Says that there is more to this component than it can list, so no checkpoint can hold it.
+    virtual void cannot_be_saved(std::string_view /*why*/) {}
+
 protected:
     virtual void number(std::string_view name, uint64_t& value) = 0;
     virtual void bytes(std::span<uint8_t> data) = 0;
@@ -74,6 +101,18 @@ private:
             members(entries);
             value =
                 T(std::make_move_iterator(entries.begin()), std::make_move_iterator(entries.end()));
+        } else if constexpr (requires { typename T::key_type; }) {
+            std::vector<typename T::key_type> keys(value.begin(), value.end());
+            members(keys);
+            value = T(keys.begin(), keys.end());
+        } else if constexpr (requires { value.has_value(); }) {
+            bool present = value.has_value();
+            field("present", present);
+            if (!present) {
+                value.reset();
+            } else {
+                field("value", value ? *value : value.emplace());
+            }
         } else if constexpr (requires { value.second; }) {
             field("key", value.first);
             field("value", value.second);
@@ -91,6 +130,8 @@ private:
         }
         if constexpr (std::is_convertible_v<T&, std::span<uint8_t>>) {
             bytes(container);
+        } else if constexpr (std::is_same_v<T, std::string>) {
+            bytes({reinterpret_cast<uint8_t*>(container.data()), container.size()});
         } else {
             for (auto& element : container) {
                 field("", element);

@@ -16,17 +16,8 @@ riscv::CodeCache& shared_code() {
     return cache;
 }
 
-/// Gives a structure of the hart's, which knows nothing of declared state, its list of fields.
-template <typename Declare>
-void declare_group(State& state, std::string_view name, Declare declare) {
-    struct {
-        Declare declare_state;
-    } group{declare};
-    state.field(name, group);
-}
-
-void declare_trap(State& outer, std::string_view name, riscv::Trap& trap) {
-    declare_group(outer, name, [&](State& state) {
+void declare_trap(State& state, std::string_view name, riscv::Trap& trap) {
+    state.group(name, [&] {
         state.field("cause", trap.cause);
         state.field("pc", trap.pc);
         state.field("value", trap.value);
@@ -40,13 +31,13 @@ void declare_hart(State& state, riscv::HartState& hart) {
     state.field("privilege", hart.privilege);
     state.field("fflags", hart.fflags);
     state.field("frm", hart.frm);
-    declare_group(state, "mstatus", [&status = hart.status](State& group) {
-        group.field("mie", status.mie);
-        group.field("mpie", status.mpie);
-        group.field("mpp", status.mpp);
-        group.field("fs", status.fs);
-        group.field("mprv", status.mprv);
-        group.field("tw", status.tw);
+    state.group("mstatus", [&state, &status = hart.status] {
+        state.field("mie", status.mie);
+        state.field("mpie", status.mpie);
+        state.field("mpp", status.mpp);
+        state.field("fs", status.fs);
+        state.field("mprv", status.mprv);
+        state.field("tw", status.tw);
     });
     state.field("mie", hart.mie);
     state.field("mtvec", hart.mtvec);
@@ -60,24 +51,24 @@ void declare_hart(State& state, riscv::HartState& hart) {
     state.field("minstret_base", hart.minstret_base);
     state.field("pmpcfg", hart.pmp.configs);
     state.field("pmpaddr", hart.pmp.addresses);
-    declare_group(state, "reservation", [&reservation = hart.reservation](State& group) {
-        group.field("address", reservation.address);
-        group.field("value", reservation.value);
-        group.field("width", reservation.width);
+    state.group("reservation", [&state, &reservation = hart.reservation] {
+        state.field("address", reservation.address);
+        state.field("value", reservation.value);
+        state.field("width", reservation.width);
     });
     state.retained("clock", hart.clock);
     state.retained("retired", hart.retired);
     state.field("asleep", hart.asleep);
-    declare_group(state, "trap_loop", [&loop = hart.trap_loop](State& group) {
-        declare_trap(group, "first", loop.first);
-        declare_trap(group, "last", loop.last);
-        group.field("registers_at_last", loop.registers_at_last);
-        group.field("retired_at_last", loop.retired_at_last);
-        group.field("futility", loop.futility);
-        group.field("open", loop.open);
-        group.field("repeating", loop.repeating);
-        group.field("decided", loop.decided);
-        group.field("progressed", loop.progressed);
+    state.group("trap_loop", [&state, &loop = hart.trap_loop] {
+        declare_trap(state, "first", loop.first);
+        declare_trap(state, "last", loop.last);
+        state.field("registers_at_last", loop.registers_at_last);
+        state.field("retired_at_last", loop.retired_at_last);
+        state.field("futility", loop.futility);
+        state.field("open", loop.open);
+        state.field("repeating", loop.repeating);
+        state.field("decided", loop.decided);
+        state.field("progressed", loop.progressed);
     });
 }
 
@@ -112,6 +103,13 @@ void Core::declare_state(State& state) {
     state.field("step", process_);
     state.field("activity", activity_);
     state.retained("has_run", has_run_);
+    state.contents("ram", {[this](const auto& visit) {
+                               visit(0, {hart_.ram().at(MAIA_RAM_BASE), ram_size()});
+                           },
+                           [this](uint64_t offset, std::span<const uint8_t> bytes) {
+                               return hart_.ram().holds(MAIA_RAM_BASE + offset, bytes.size()) &&
+                                      write_guest(MAIA_RAM_BASE + offset, bytes);
+                           }});
 }
 
 void Core::drive_outputs() {
