@@ -203,7 +203,7 @@ void RtlBlock::answer(Payload& payload, const sc_core::sc_time& delay, PinAccess
 }
 
 void RtlBlock::put_out(Time edge, Output output) {
-    outputs_.push(edge, output);
+    outputs_.push(edge, Output(output));
     deliverer_.set_by(edge);
 }
 
