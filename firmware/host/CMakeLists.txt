@@ -10,6 +10,7 @@ maia_copy_headers(headers ${PROJECT_SOURCE_DIR}/models/registers/include ${inclu
 maia_copy_headers(headers ${MAIA_GENERATED_DIR} ${include}
                   maia/regs/descriptor.h maia/regs/descriptor_fields.h
                   maia/regs/queue.h maia/regs/queue_fields.h)
+maia_copy_headers(headers ${CMAKE_CURRENT_SOURCE_DIR}/driver/include ${include} maia/ioctl.h)
 # The Linux driver needs these as well.
 maia_copy_headers(headers ${PROJECT_SOURCE_DIR}/firmware/include ${include} maia/field.h)
 foreach(block IN ITEMS device_control host_interface pci_config)
@@ -20,10 +21,10 @@ add_custom_target(libmaia_headers DEPENDS ${headers})
 add_dependencies(libmaia_headers maia_generated)
 
 add_library(libmaia_interface INTERFACE)
-target_include_directories(libmaia_interface INTERFACE include)
+target_include_directories(libmaia_interface INTERFACE include driver/include)
 target_link_libraries(libmaia_interface INTERFACE maia_protocols)
 
-add_library(libmaia SHARED child.c maia.c simulator.c)
+add_library(libmaia SHARED child.c devices.c device_errors.c maia.c simulator.c)
 target_compile_definitions(libmaia PRIVATE _GNU_SOURCE)
 target_link_libraries(libmaia PUBLIC libmaia_interface)
 set_target_properties(libmaia PROPERTIES OUTPUT_NAME maia SOVERSION 1 C_VISIBILITY_PRESET hidden)

@@ -19,9 +19,9 @@ struct maia_backend {
     enum maia_status (*read)(struct maia_node* node, uint64_t address, void* data, size_t size);
     enum maia_status (*submit)(struct maia_node* node, maia_handle_t queue,
                                const struct maia_descriptor* list, size_t length, maia_job_t* job);
-    enum maia_status (*submit_lane)(struct maia_node* node,
-                                    const struct maia_collective* collective, unsigned rank,
-                                    unsigned lane, maia_job_t* job);
+    enum maia_status (*run_collective)(struct maia_node* node,
+                                       const struct maia_collective* collective,
+                                       struct maia_job_fault* fault);
     /* `record` is as <maia/launch.h> lays it out, and has at most MAIA_KERNEL_SIZE bytes. */
     enum maia_status (*launch)(struct maia_node* node, maia_unit_t tile, const void* record,
                                size_t size, maia_job_t* job);
@@ -40,6 +40,10 @@ struct maia_node {
 };
 
 enum maia_status maia_open_simulator(struct maia_node** node);
+
+/* Whether the Linux driver has made any /dev/maiaN. */
+bool maia_has_devices(void);
+enum maia_status maia_open_devices(struct maia_node** node);
 
 #define MAIA_ERROR_TEXT_SIZE 4096U
 

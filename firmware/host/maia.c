@@ -47,7 +47,7 @@ enum maia_status maia_open(struct maia_node** node) {
         return null_argument(__func__);
     }
     *node = NULL;
-    return maia_open_simulator(node);
+    return maia_has_devices() ? maia_open_devices(node) : maia_open_simulator(node);
 }
 
 void maia_close(struct maia_node* node) {
@@ -164,23 +164,8 @@ enum maia_status maia_run_collective(struct maia_node* node,
                           "the collective's kind, type, ranks or root is not valid on %u XPUs",
                           node->device_count);
     }
-    maia_job_t jobs[MAIA_MAX_RANKS * MAIA_COLLECTIVE_LANES];
-    const unsigned count = collective->ranks * MAIA_COLLECTIVE_LANES;
-    for (unsigned job = 0; job < count; ++job) {
-        const enum maia_status status = node->backend->submit_lane(
-            node, collective, job / MAIA_COLLECTIVE_LANES, job % MAIA_COLLECTIVE_LANES, &jobs[job]);
-        if (status != MAIA_OK) {
-            return status;
-        }
-    }
-    /* A lane that fails leaves others blocked, and is the one to tell of. */
-    enum maia_status outcome = MAIA_OK;
-    for (unsigned job = 0; job < count && (outcome == MAIA_OK || outcome == MAIA_ERROR_DEADLOCK);
-         ++job) {
-        const enum maia_status status = maia_wait(node, jobs[job], MAIA_NO_TIMEOUT, fault);
-        outcome = status != MAIA_OK ? status : outcome;
-    }
-    return outcome;
+    struct maia_job_fault unwanted;
+    return node->backend->run_collective(node, collective, fault != NULL ? fault : &unwanted);
 }
 
 enum maia_status maia_read_reports(struct maia_node* node, struct maia_timed_report* reports,

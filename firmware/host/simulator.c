@@ -168,6 +168,28 @@ static enum maia_status wait_for_job(struct maia_node* node, maia_job_t job, uin
     return status;
 }
 
+static enum maia_status run_collective(struct maia_node* node,
+                                       const struct maia_collective* collective,
+                                       struct maia_job_fault* fault) {
+    maia_job_t jobs[MAIA_MAX_RANKS * MAIA_COLLECTIVE_LANES];
+    const unsigned count = collective->ranks * MAIA_COLLECTIVE_LANES;
+    for (unsigned job = 0; job < count; ++job) {
+        const enum maia_status status = submit_lane(node, collective, job / MAIA_COLLECTIVE_LANES,
+                                                    job % MAIA_COLLECTIVE_LANES, &jobs[job]);
+        if (status != MAIA_OK) {
+            return status;
+        }
+    }
+    /* A lane that fails leaves others blocked, and is the one to tell of. */
+    enum maia_status outcome = MAIA_OK;
+    for (unsigned job = 0; job < count && (outcome == MAIA_OK || outcome == MAIA_ERROR_DEADLOCK);
+         ++job) {
+        const enum maia_status status = wait_for_job(node, jobs[job], MAIA_NO_TIMEOUT, fault);
+        outcome = status != MAIA_OK ? status : outcome;
+    }
+    return outcome;
+}
+
 static enum maia_status update(struct maia_node* node, unsigned device, const void* image,
                                size_t size, maia_job_t* job) {
     const struct maia_wire_request request = {MAIA_WIRE_UPDATE, device, size};
@@ -214,7 +236,7 @@ static const struct maia_backend backend = {
     .write = write_memory,
     .read = read_memory,
     .submit = submit,
-    .submit_lane = submit_lane,
+    .run_collective = run_collective,
     .wait = wait_for_job,
     .update = update,
     .read_reports = read_reports,
