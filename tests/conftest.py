@@ -5,6 +5,7 @@ import functools
 import pytest
 from cross import build_elf
 from images import Board, Key
+from tile_program import TileProgram
 from tool import run_tool
 
 
@@ -30,3 +31,9 @@ def board(maia_vp, tmp_path):
 def key(tmp_path):
     """A fresh signing key, in key.pem."""
     return Key(tmp_path / "key.pem")
+
+
+@pytest.fixture
+def tile(tmp_path):
+    """A program for one tile's TTU and TVP. See `tile_program.TileProgram`."""
+    return TileProgram(tmp_path)

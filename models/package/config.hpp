@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "models/common/timing.hpp"
+#include "models/compute/config.hpp"
 #include "models/cpu/config.hpp"
 #include "models/dma/config.hpp"
 #include "models/memory/config.hpp"
@@ -26,6 +27,8 @@ struct XpuConfig {
     LevelConfig device;
     LevelConfig cluster;
     LevelConfig tile;
+    TtuConfig ttu;
+    TvpConfig tvp;
 
     Timing cluster_link;  ///< Between a cluster and the rest of the compute die, each way.
     Timing tile_link;     ///< Between a tile and its cluster, each way.

@@ -8,10 +8,14 @@ Tile::Tile(const sc_module_name& name, Unit unit, const XpuConfig& config, Level
            Output<bool>& enable)
     : Component(name),
       level(unit, config.tile, cluster),
+      ttu("ttu", unit, config.ttu, config.tile.sram.timing.bandwidth),
+      tvp("tvp", unit, config.tvp, config.tile.sram.timing.bandwidth),
       link_("link", config.tile_link,
             {"while the tile is in reset",
              fmt::format("set bit {} of {}.control.TILES first", maia_unit_tile(unit),
                          unit_name(maia_unit_parent(unit)))}) {
+    attach(ttu, MAIA_IRQ_TTU);
+    attach(tvp, MAIA_IRQ_TVP);
     link_.enable_by(connected_);
     dead.connect(level.processor.dead());
     enable.connect(enabled_);
@@ -22,6 +26,14 @@ Tile::Tile(const sc_module_name& name, Unit unit, const XpuConfig& config, Level
         drive_outputs();
     });
     reset_.on_expiry([this] { reset(); });
+}
+
+void Tile::attach(CommandQueue& engine, maia_irq irq) {
+    const unsigned number = maia_handle_number(engine.bus.initiator.handle);
+    level.bus.attach(engine.bus.socket);
+    level.bus.map(level.base() + MAIA_QUEUE_OFFSET(number), engine);
+    engine.irq.connect(level.processor.irq(irq));
+    level.wake(engine);
 }
 
 void Tile::connect(Router& cluster_bus) {

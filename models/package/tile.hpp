@@ -1,8 +1,10 @@
-// A tile, and its link to its cluster. It has no tensor unit or vector processor.
+// A tile, and its link to its cluster.
 #pragma once
 
 #include "models/common/injection.hpp"
 #include "models/common/link.hpp"
+#include "models/compute/tensor_unit.hpp"
+#include "models/compute/vector_processor.hpp"
 #include "models/package/level.hpp"
 
 namespace maia {
@@ -10,6 +12,8 @@ namespace maia {
 class Tile : public Component, public Injectable {
 public:
     Level level;
+    TensorUnit ttu;
+    VectorProcessor tvp;
 
     /// A dead tile is cut off and does nothing, whatever resets it.
     Output<bool> dead;
@@ -28,6 +32,7 @@ public:
     void inject(const Injection& fault) override;
 
 private:
+    void attach(CommandQueue& engine, maia_irq irq);
     void drive_outputs() override;
 
     Link link_;

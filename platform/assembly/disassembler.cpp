@@ -5,11 +5,12 @@
 #include <map>
 
 #include "models/common/descriptor.hpp"
-#include "models/dma/transfer.hpp"
+#include "models/common/queue_name.hpp"
 #include "platform/assembly/assembly.hpp"
 #include "platform/assembly/container.hpp"
 #include "platform/assembly/lifting.hpp"
 #include "platform/assembly/spelling.hpp"
+#include "platform/program/operation.hpp"
 
 namespace maia {
 
@@ -95,7 +96,7 @@ private:
         }
         const bool is_the_queues =
             operation.opcode == MAIA_OPCODE_NOP || operation.opcode == MAIA_OPCODE_CHAIN;
-        return is_the_queues ? std::nullopt : find_flaw(operation, operands_.queue().unit);
+        return is_the_queues ? std::nullopt : find_operation_flaw(operation, operands_.queue());
     }
 
     std::vector<std::string> spell_common(const maia_descriptor& descriptor, uint32_t key) const {
@@ -159,7 +160,7 @@ std::string disassemble(const std::filesystem::path& file, const PlatformConfig&
 
     std::string text = fmt::format("version: 1\n{}queues:\n", spell_declarations(document.root()));
     for (const Container::List& list : container.lists) {
-        const std::string name = unit_name(maia_handle_unit(list.queue)) + ".dma";
+        const std::string name = queue_name(list.queue);
         const Location& queue =
             *program.locations->match(Locations::Kind::kQueue, name, place).locations.front();
         text += fmt::format("  {}:\n", name);

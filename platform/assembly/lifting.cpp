@@ -5,35 +5,15 @@
 #include <algorithm>
 #include <cstring>
 
-#include "models/dma/transfer.hpp"
+#include "platform/assembly/compute_lifting.hpp"
 #include "platform/assembly/spelling.hpp"
 #include "platform/config/input_error.hpp"
+#include "platform/program/operation.hpp"
 #include "platform/program/raw_descriptor.hpp"
-#include "platform/program/transfer_reader.hpp"
 
 namespace maia {
 
 namespace {
-
-const Buffer* buffer_around(const BufferMap& buffers, Address address) {
-    const auto above = buffers.upper_bound(address);
-    if (above == buffers.begin()) {
-        return nullptr;
-    }
-    const auto& [start, buffer] = *std::prev(above);
-    return address - start < buffer->size() ? buffer : nullptr;
-}
-
-std::string spell_slice(int64_t first, int64_t step, int64_t count, int64_t length) {
-    const int64_t stop = count == 0 ? first : first + (count - 1) * step + (step > 0 ? 1 : -1);
-    const int64_t next = first + count * step;
-    const auto unless = [](bool is_implied, int64_t number) {
-        return is_implied ? "" : std::to_string(number);
-    };
-    return fmt::format("{}:{}{}{}", unless(first == (step > 0 ? 0 : length - 1), first),
-                       unless(next < 0 || next >= length, stop), step == 1 ? "" : ":",
-                       unless(step == 1, step));
-}
 
 std::string spell_mask(uint32_t mask, unsigned count) {
     std::vector<unsigned> numbers;
@@ -79,11 +59,6 @@ public:
     }
 
 private:
-    struct Stride {
-        int64_t count;
-        int64_t stride;  ///< In bytes, or MX elements.
-    };
-
     void add(std::string_view key, std::string_view value) {
         entries_.push_back(fmt::format("{}: {}", key, value));
     }
@@ -121,49 +96,17 @@ private:
         return add_view("index", descriptor_.index_address, 0, {list});
     }
 
-    /// A stride belongs to the outermost axis of the buffer that is no coarser than it.
     bool add_view(std::string_view key, Address address, unsigned lane,
                   const std::vector<Stride>& strides) {
-        const Buffer* buffer = buffer_around(buffers_, address);
-        if (buffer == nullptr) {
+        const auto indexing = guess_indexing(buffers_, address, lane, strides);
+        if (!indexing) {
             return false;
         }
-        const Shape& shape = buffer->shape;
-        const Shape spacing = element_strides(shape, buffer->block());
-        const uint64_t unit = buffer->type->row_bytes(1);
-        uint64_t rest = (address - buffer->planned_address()) / unit * buffer->block() + lane;
-        std::vector<std::string> items;
-        std::vector<size_t> order(strides.size(), shape.size());
-        size_t sliced = 0;
-        for (size_t axis = 0; axis < shape.size(); rest %= spacing[axis++]) {
-            const auto first = static_cast<int64_t>(rest / spacing[axis]);
-            const auto apart =
-                static_cast<int64_t>(spacing[axis] * (buffer->type->is_mx() ? 1 : unit));
-            items.push_back(std::to_string(first));
-            for (size_t index = 0; index < strides.size(); ++index) {
-                const auto [count, stride] = strides[index];
-                const int64_t step = stride / apart;
-                const auto length = static_cast<int64_t>(shape[axis]);
-                const bool fits = count > 1 ? step != 0 && step > -length && step < length &&
-                                                  std::abs(step) <= length / (count - 1)
-                                            : step == 1;
-                if (order[index] == shape.size() && fits) {
-                    items.back() = spell_slice(first, step, count, length);
-                    order[index] = sliced++;
-                    break;
-                }
-            }
+        add(key, indexing->text());
+        if (key == "from" && !std::ranges::is_sorted(indexing->order)) {
+            add("permute", fmt::format("[{}]", fmt::join(indexing->order, ", ")));
         }
-        while (!items.empty() && items.back() == ":") {
-            items.pop_back();
-        }
-        add(key, spell_text(items.empty()
-                                ? buffer->name
-                                : fmt::format("{}[{}]", buffer->name, fmt::join(items, ", "))));
-        if (key == "from" && !std::ranges::is_sorted(order)) {
-            add("permute", fmt::format("[{}]", fmt::join(order, ", ")));
-        }
-        return sliced == strides.size();
+        return true;
     }
 
     void add_padding() {
@@ -180,13 +123,7 @@ private:
     }
 
     void add_mode() {
-        if ((descriptor_.mode & MAIA_DESCRIPTOR__MODE__ADD_bm) != 0) {
-            add("add", "true");
-        }
-        if ((descriptor_.mode & MAIA_DESCRIPTOR__MODE__STOCHASTIC_bm) != 0) {
-            add("round", "stochastic");
-            add("seed", std::to_string(descriptor_.seed));
-        }
+        spell_mode(descriptor_, entries_);
         std::vector<std::string> levels;
         if (const uint32_t mask = descriptor_.multicast_clusters) {
             levels.push_back("clusters: " + spell_mask(mask, locations_.count_at(kClusterLevel)));
@@ -212,7 +149,7 @@ bool reads_back_as(const Phrase& phrase, const maia_descriptor& wanted,
     try {
         const YamlDocument document(fmt::format("{{{}}}", fmt::join(phrase.entries, ", ")),
                                     Place());
-        read_transfer(phrase.verb, document.root(), operands, step);
+        read_operation(phrase.verb, document.root(), operands, step);
     } catch (const InputError&) {
         return false;
     }
@@ -220,6 +157,7 @@ bool reads_back_as(const Phrase& phrase, const maia_descriptor& wanted,
         return buffer ? operands.program().buffers[*buffer].planned_address() : 0;
     };
     step.descriptor.source.address += address_of(step.source);
+    step.descriptor.second.address += address_of(step.second);
     step.descriptor.destination.address += address_of(step.destination);
     step.descriptor.index_address += address_of(step.indices);
     return std::memcmp(&step.descriptor, &wanted, sizeof wanted) == 0;
@@ -236,10 +174,21 @@ bool is_named(const Buffer& buffer, const Multicast& multicast, const OperandRea
 
 }  // namespace
 
+void spell_mode(const maia_descriptor& operation, std::vector<std::string>& entries) {
+    if ((operation.mode & MAIA_DESCRIPTOR__MODE__ADD_bm) != 0) {
+        entries.emplace_back("add: true");
+    }
+    if ((operation.mode & MAIA_DESCRIPTOR__MODE__STOCHASTIC_bm) != 0) {
+        entries.push_back(fmt::format("round: stochastic, seed: {}", operation.seed));
+    }
+}
+
 Phrase lift(const maia_descriptor& operation, const BufferMap& buffers,
             const OperandReader& operands) {
-    if (!find_flaw(operation, operands.queue().unit)) {
-        const auto guess = Guess(operation, buffers, *operands.program().locations).make();
+    if (!find_operation_flaw(operation, operands.queue())) {
+        const auto guess = operands.queue().engine == MAIA_ENGINE_DMA
+                               ? Guess(operation, buffers, *operands.program().locations).make()
+                               : guess_computation(operation, buffers);
         if (guess && reads_back_as(*guess, operation, operands)) {
             return *guess;
         }

@@ -1,17 +1,14 @@
 // Finds the words of a program for one descriptor's operation.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "platform/assembly/view_spelling.hpp"
 #include "platform/program/operand_reader.hpp"
 
 namespace maia {
-
-/// A program's buffers by their planned addresses.
-using BufferMap = std::map<Address, const Buffer*>;
 
 /// `verb: {entries}`.
 struct Phrase {
@@ -19,7 +16,10 @@ struct Phrase {
     std::vector<std::string> entries;
 };
 
-/// A copy, fill, gather or scatter that gives exactly these bytes, or else a `descriptor` step.
+/// Appends the entries for `add`, `round` and `seed`, where they are needed.
+void spell_mode(const maia_descriptor& operation, std::vector<std::string>& entries);
+
+/// The step of the queue's engine that gives exactly these bytes, or else a `descriptor` step.
 /// The tag, the key and the semaphores must be zero.
 Phrase lift(const maia_descriptor& operation, const BufferMap& buffers,
             const OperandReader& operands);

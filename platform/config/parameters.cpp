@@ -87,6 +87,18 @@ void add_compute_die(Table& table, XpuConfig& xpu) {
               "time to train a die-to-die link");
 }
 
+void add_compute_engines(Table& table, TtuConfig& ttu, TvpConfig& tvp) {
+    constexpr Limits kRate{1, 1 << 24};
+    table.add("tile.ttu.clock", &ttu.clock, kClock, "clock of a tile's tensor unit");
+    table.add("tile.ttu.fp4_rate", &ttu.fp4_rate, kRate, "its multiply-adds a cycle in FP4");
+    table.add("tile.ttu.fp8_rate", &ttu.fp8_rate, kRate, "the same in FP8 and FP6");
+    table.add("tile.ttu.bf16_rate", &ttu.bf16_rate, kRate, "the same in BF16 and FP16");
+    table.add("tile.ttu.fp32_rate", &ttu.fp32_rate, kRate, "the same in FP32");
+    table.add("tile.tvp.clock", &tvp.clock, kClock, "clock of a tile's vector processor");
+    table.add("tile.tvp.narrow_lanes", &tvp.narrow_lanes, kRate, "its lanes, for up to 16 bits");
+    table.add("tile.tvp.fp32_lanes", &tvp.fp32_lanes, kRate, "its lanes, for 32 bits");
+}
+
 void add_memory_dies(Table& table, XpuConfig& xpu) {
     HbmConfig& hbm = xpu.hbm;
     table.timing("mem.link", xpu.memory_link, "the link to a memory interface die");
@@ -259,6 +271,7 @@ std::vector<Parameter> parameters_of(PlatformConfig& config) {
     Table table;
     table.add("xpus", &config.xpus, {1, 4}, "XPUs in the node");
     add_compute_die(table, config.xpu);
+    add_compute_engines(table, config.xpu.ttu, config.xpu.tvp);
     add_memory_dies(table, config.xpu);
     add_io_dies(table, config.xpu);
     add_secure_boot(table, config.xpu.security, config.storage);

@@ -50,8 +50,7 @@ std::vector<YamlNode::Entry> YamlNode::entries(std::string_view what) const {
     return result;
 }
 
-void YamlNode::allow_keys(std::string_view what,
-                          std::initializer_list<std::string_view> keys) const {
+void YamlNode::allow_keys(std::string_view what, std::span<const std::string_view> keys) const {
     for (const auto& [key, value] : entries(what)) {
         if (std::ranges::find(keys, key.text_) != keys.end()) {
             continue;

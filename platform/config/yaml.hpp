@@ -51,7 +51,10 @@ public:
     std::vector<Entry> entries(std::string_view what) const;
 
     /// Checks that this is a map with no keys but these.
-    void allow_keys(std::string_view what, std::initializer_list<std::string_view> keys) const;
+    void allow_keys(std::string_view what, std::span<const std::string_view> keys) const;
+    void allow_keys(std::string_view what, std::initializer_list<std::string_view> keys) const {
+        allow_keys(what, std::span(keys));
+    }
 
     /// For a map: the key's value, or null if it is absent.
     const YamlNode* find(std::string_view key) const;

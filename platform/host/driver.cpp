@@ -1,12 +1,14 @@
 #include "platform/host/driver.hpp"
 
 #include <fmt/format.h>
+#include <maia/compute.h>
 #include <maia/descriptor.h>
 #include <maia/regs/host_interface.h>
 #include <maia/regs/queue.h>
 
 #include <algorithm>
 
+#include "models/common/queue_name.hpp"
 #include "platform/host/bytes.hpp"
 #include "platform/host/command_rings.hpp"
 #include "platform/host/supervisor.hpp"
@@ -22,12 +24,6 @@ constexpr uint64_t kBounceBufferSize = uint64_t{4} << 20;
 /// While it waits for a copy, the driver looks this often for signs of life, and so many times.
 constexpr Time kLivenessPeriod = 100ms;
 constexpr unsigned kLivenessLooks = 600;
-
-std::string queue_name(Handle queue) {
-    return maia_handle_number(queue) == MAIA_ENGINE_DMA
-               ? unit_name(maia_handle_unit(queue)) + ".dma"
-               : fmt::format("{:#x}", queue);
-}
 
 std::string memory_name(Address memory) {
     const bool is_sram = memory % MAIA_UNIT_SIZE == MAIA_SRAM_OFFSET;
@@ -81,6 +77,9 @@ Driver::Driver(PciDevice& device, Supervisor& supervisor)
     const auto add_unit = [&](Unit unit, uint64_t sram_size) {
         add_memory(maia_sram_base(unit), sram_size);
         queues_.insert(maia_dma_queue(unit));
+        if (maia_unit_level(unit) == MAIA_LEVEL_TILE) {
+            queues_.insert({maia_ttu_queue(unit), maia_tvp_queue(unit)});
+        }
     };
     for (unsigned region = 0; region < info_.hbm_regions; ++region) {
         add_memory(maia_hbm_base(info_.xpu, region), info_.hbm_region_size);

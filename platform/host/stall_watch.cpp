@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "models/common/queue_name.hpp"
+
 namespace maia {
 
 namespace {
@@ -27,9 +29,9 @@ std::string StallWatch::explain() const {
             if (amount != 0) {
                 const auto count = counts_.find(semaphore);
                 text += fmt::format(
-                    "\n  {}.dma, at the descriptor tagged {}, waits for {} of semaphore {} of "
+                    "\n  {}, at the descriptor tagged {}, waits for {} of semaphore {} of "
                     "{}.sync, which counts {}",
-                    unit_name(maia_handle_unit(queue)), descriptor.tag, amount,
+                    queue_name(queue), descriptor.tag, amount,
                     maia_handle_number(semaphore), unit_name(maia_handle_unit(semaphore)),
                     count != counts_.end() ? count->second : 0);
             }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "models/common/queue_name.hpp"
+
 namespace maia {
 
 namespace {
@@ -20,7 +22,7 @@ struct Wording {
 constexpr std::array<Wording, 3> kWording{{
     {"memory", "xpuN.hbmN, xpuN.clusterN.sram, xpuN.clusterN.tileN.sram, xpuN.ioN.sram or host"},
     {"synchronizer", "xpuN.sync, xpuN.clusterN.sync or xpuN.clusterN.tileN.sync"},
-    {"queue", "xpuN.dma, xpuN.clusterN.dma or xpuN.clusterN.tileN.dma"},
+    {"queue", "xpuN.dma, xpuN.clusterN.dma, or xpuN.clusterN.tileN.dma, .ttu or .tvp"},
 }};
 
 size_t index(Kind kind) {
@@ -86,7 +88,14 @@ Locations::Locations(const PlatformConfig& config)
 
 void Locations::add_level(Unit unit, const Position& position) {
     by_kind_[index(Kind::kSynchronizer)].push_back({unit_name(unit) + ".sync", position, unit});
-    by_kind_[index(Kind::kQueue)].push_back({unit_name(unit) + ".dma", position, unit});
+    for (const maia_engine engine : {MAIA_ENGINE_DMA, MAIA_ENGINE_TTU, MAIA_ENGINE_TVP}) {
+        if (engine == MAIA_ENGINE_DMA || position[kTileLevel]) {
+            by_kind_[index(Kind::kQueue)].push_back({.name = queue_name(maia_handle(unit, engine)),
+                                                     .position = position,
+                                                     .unit = unit,
+                                                     .engine = engine});
+        }
+    }
 }
 
 void Locations::add_memory(std::string name, const Position& position, Address base,
@@ -118,9 +127,6 @@ Matches Locations::match(Kind kind, std::string_view name, const Place& place) c
 }
 
 std::string Locations::hint_for(Kind kind, std::string_view name) const {
-    if (kind == Kind::kQueue && (name.ends_with(".ttu") || name.ends_with(".tvp"))) {
-        return "; the tensor and vector units are not modelled, so only dma queues exist";
-    }
     const std::string form = without_numbers(name);
     std::vector<std::string_view> names;
     for (const Location& location : by_kind_[index(kind)]) {

@@ -30,6 +30,10 @@ struct Location {
 
     Address base = 0;   ///< Of a memory.
     uint64_t size = 0;  ///< Of a memory: as much as programs may use.
+
+    maia_engine engine = MAIA_ENGINE_DMA;  ///< Of a queue.
+
+    Handle queue_handle() const { return maia_handle(unit, engine); }
 };
 
 /// What one name stands for: one location, or several if it has a `*` in place of a number.

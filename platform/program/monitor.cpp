@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "models/common/scheduler.hpp"
-#include "models/dma/transfer.hpp"
 #include "platform/program/lowering.hpp"
+#include "platform/program/operation.hpp"
 
 namespace maia {
 
@@ -57,7 +57,7 @@ void ProgramMonitor::on_progress(const QueueProgress& event) {
         ++report_.descriptors;
         report_.duration = event.time - report_.start;
         if (descriptor.opcode != MAIA_OPCODE_NOP && descriptor.opcode != MAIA_OPCODE_CHAIN) {
-            report_.bytes_moved += bytes_written(descriptor);
+            report_.bytes_moved += bytes_written_by(descriptor);
         }
     }
 }

@@ -8,6 +8,21 @@
 
 namespace maia {
 
+void Operand::check_whole_blocks(const YamlNode& node) const {
+    if (!buffer->type->is_mx() || element_count(view.shape()) == 0) {
+        return;
+    }
+    const auto [first, step, count] = view.row();
+    const bool ends_the_row = static_cast<uint64_t>(first + count) == buffer->shape.back();
+    if (step != 1 || first % kBlockElements != 0 ||
+        (count % kBlockElements != 0 && !ends_the_row)) {
+        node.fail(
+            fmt::format("along its last axis, a destination of type {} needs step 1 and "
+                        "whole blocks of {}; only the last of a row may be short",
+                        buffer->type->name, kBlockElements));
+    }
+}
+
 OperandReader::OperandReader(const Program& program, const Location& queue)
     : program_(program), queue_(queue) {
     for (size_t level = 0; level < kLevelNames.size() && queue.position[level]; ++level) {
@@ -69,6 +84,12 @@ Operand OperandReader::read(const YamlNode& node, const Multicast& multicast) co
         find_all(trim(text.substr(0, bracket)), node.place(), multicast);
     for (const size_t number : numbers) {
         const Buffer& buffer = program_.buffers[number];
+        if (queue_.engine != MAIA_ENGINE_DMA && buffer.memory->unit != queue_.unit) {
+            node.fail(
+                fmt::format("{} in {} is out of reach of {}, which works only in the SRAM of its "
+                            "tile; copy it there first",
+                            quote(buffer.name), buffer.memory->name, queue_.name));
+        }
         if (!Reach::of_engine(queue_.unit).allows(buffer.memory->base, buffer.size())) {
             node.fail(
                 fmt::format("{} in {} is out of reach of {}: a tile's engine reaches only the "

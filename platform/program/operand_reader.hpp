@@ -14,6 +14,17 @@ struct Operand {
     size_t number;  ///< The buffer's index in the program's.
     const Buffer* buffer;
     View view;
+
+    /// Strides count bytes, or MX elements.
+    uint64_t stride_unit() const { return buffer->type->is_mx() ? 1 : buffer->type->scalar.size; }
+
+    /// Of its first element, or of the block that holds that, from the start of its buffer.
+    uint64_t byte_offset() const {
+        return buffer->type->row_bytes(view.offset() - view.offset() % buffer->block());
+    }
+
+    /// For a destination, which `node` names: refuses a view that writes part of an MX block.
+    void check_whole_blocks(const YamlNode& node) const;
 };
 
 /// The clusters and the tiles that a step writes in, a bit each. 0 stands for the queue's own.

@@ -95,7 +95,7 @@ struct Queue {
     /// The buffer that holds the descriptors inside repeats, if there are any.
     std::optional<size_t> repeated;
 
-    Handle handle() const { return maia_handle(engine->unit, MAIA_ENGINE_DMA); }
+    Handle handle() const { return engine->queue_handle(); }
 };
 
 struct Program {

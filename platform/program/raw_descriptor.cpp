@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstring>
 
+#include "models/compute/computation.hpp"
 #include "platform/config/quantity.hpp"
 
 namespace maia {
@@ -69,12 +70,15 @@ using Word = std::pair<std::string_view, uint64_t>;
 
 /// The names that may stand for a field's numbers.
 std::vector<Word> words_of(Form form) {
-    if (form == Form::kOpcode) {
-        return {{"nop", MAIA_OPCODE_NOP},       {"chain", MAIA_OPCODE_CHAIN},
-                {"copy", MAIA_OPCODE_COPY},     {"fill", MAIA_OPCODE_FILL},
-                {"gather", MAIA_OPCODE_GATHER}, {"scatter", MAIA_OPCODE_SCATTER}};
-    }
     std::vector<Word> words;
+    if (form == Form::kOpcode) {
+        words = {{"nop", MAIA_OPCODE_NOP},       {"chain", MAIA_OPCODE_CHAIN},
+                 {"copy", MAIA_OPCODE_COPY},     {"fill", MAIA_OPCODE_FILL},
+                 {"gather", MAIA_OPCODE_GATHER}, {"scatter", MAIA_OPCODE_SCATTER}};
+        for (const ComputeKind& kind : compute_kinds()) {
+            words.emplace_back(kind.name, kind.opcode);
+        }
+    }
     if (form == Form::kType) {
         words.emplace_back("raw", MAIA_TYPE_RAW);
         for (const DataType& type : data_types()) {
@@ -136,12 +140,7 @@ uint64_t read_place(const YamlNode& node, const RawField& field, const OperandRe
 void check_raw_keys(const YamlNode& fields) {
     std::vector<std::string_view> keys{"wait", "signal", "key"};
     std::ranges::transform(kRawFields, std::back_inserter(keys), &RawField::name);
-    for (const auto& [key, value] : fields.entries("a descriptor")) {
-        if (std::ranges::count(keys, key.text()) == 0) {
-            key.fail(fmt::format("unknown key {} in a descriptor{}", quote(key.text()),
-                                 suggest_or_list(key.text(), keys)));
-        }
-    }
+    fields.allow_keys("a descriptor", keys);
 }
 
 std::string spell_number(uint64_t value, const RawField& field) {

@@ -6,8 +6,9 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "models/common/queue_name.hpp"
+#include "platform/program/operation.hpp"
 #include "platform/program/raw_descriptor.hpp"
-#include "platform/program/transfer_reader.hpp"
 
 namespace maia {
 
@@ -33,21 +34,17 @@ std::vector<const YamlNode*> uses_in(const YamlNode* node, std::string_view verb
     return {items.begin(), items.end()};
 }
 
-constexpr std::array<std::string_view, 6> kOperations{"copy",    "fill",   "gather",
-                                                      "scatter", "repeat", "descriptor"};
-
 /// The entry that names the step's operation, unless it only waits and signals.
-std::optional<YamlNode::Entry> operation_of(const YamlNode& node) {
-    if (const YamlNode* matmul = node.find("matmul")) {
-        matmul->fail("'matmul' needs the tensor unit, which is not modelled");
-    }
+std::optional<YamlNode::Entry> operation_of(const YamlNode& node, const Location& queue) {
+    std::vector<std::string_view> keys = verbs_of(queue.engine);
+    keys.insert(keys.end(), {"repeat", "descriptor"});
     const std::vector<YamlNode::Entry> entries = node.entries("a step");
     if (entries.empty()) {
-        node.fail("an empty step; expected copy, fill, gather, scatter, repeat, wait or signal");
+        node.fail(fmt::format("an empty step; expected {}, wait or signal", fmt::join(keys, ", ")));
     }
     for (size_t index = 0; index < entries.size(); ++index) {
         const std::string& key = entries[index].key.text();
-        if (std::ranges::count(kOperations, key) == 0) {
+        if (std::ranges::count(keys, key) == 0) {
             continue;
         }
         if (entries.size() > 1) {
@@ -57,8 +54,16 @@ std::optional<YamlNode::Entry> operation_of(const YamlNode& node) {
         }
         return entries[index];
     }
-    node.allow_keys("a step", {"copy", "fill", "gather", "scatter", "repeat", "descriptor", "wait",
-                               "signal", "key"});
+    for (const maia_engine engine : {MAIA_ENGINE_DMA, MAIA_ENGINE_TTU, MAIA_ENGINE_TVP}) {
+        const YamlNode& key = entries.front().key;
+        if (entries.front().value.kind() == YamlNode::Kind::kMap &&
+            std::ranges::count(verbs_of(engine), key.text()) != 0) {
+            key.fail(fmt::format("{} is a step for a {} queue, and this is {}", quote(key.text()),
+                                 kEngineNames[engine], queue.name));
+        }
+    }
+    keys.insert(keys.end(), {"wait", "signal", "key"});
+    node.allow_keys("a step", keys);
     return std::nullopt;
 }
 
@@ -71,14 +76,14 @@ void StepReader::read(const YamlNode& list, std::vector<Step>& steps) const {
 void StepReader::read_block(const YamlNode& list, const Surroundings& around,
                             std::vector<Step>& steps) const {
     for (const YamlNode* node : list.items("the steps")) {
-        const std::optional<YamlNode::Entry> operation = operation_of(*node);
+        const std::optional<YamlNode::Entry> operation = operation_of(*node, queue_);
         const std::string_view verb = operation ? std::string_view(operation->key.text()) : "";
         const YamlNode& fields = operation ? operation->value : *node;
         Step step{.place = node->place(), .times = around.times};
         if (verb == "descriptor") {
             read_raw_descriptor(fields, operands_, step);
         } else if (operation && verb != "repeat") {
-            read_transfer(verb, fields, operands_, step);
+            read_operation(verb, fields, operands_, step);
         }
         const YamlNode* key = fields.find("key");
         step.descriptor.key = key != nullptr ? key->number("the key", 0, UINT32_MAX) : around.key;

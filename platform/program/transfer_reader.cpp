@@ -8,6 +8,7 @@
 #include "models/dma/transfer.hpp"
 #include "platform/config/quantity.hpp"
 #include "platform/program/elements.hpp"
+#include "platform/program/modes.hpp"
 
 namespace maia {
 
@@ -43,15 +44,6 @@ std::vector<size_t> read_permutation(const YamlNode& node, size_t rank) {
     return order;
 }
 
-bool read_truth(const YamlNode& node) {
-    const std::string& text = node.text("true or false");
-    const bool is_true = text == "true" || text == "True" || text == "TRUE";
-    if (!is_true && text != "false" && text != "False" && text != "FALSE") {
-        node.fail_expecting("true or false");
-    }
-    return is_true;
-}
-
 /// `all`, or a list of numbers below `count`.
 uint32_t read_mask(const YamlNode* node, std::string_view noun, unsigned count) {
     if (node == nullptr) {
@@ -84,17 +76,6 @@ Multicast read_multicast(const YamlNode* node, const Locations& locations) {
     }
     return {read_mask(node->find("clusters"), "cluster", locations.count_at(kClusterLevel)),
             read_mask(node->find("tiles"), "tile", locations.count_at(kTileLevel))};
-}
-
-/// Strides count bytes, or MX elements.
-uint64_t stride_unit(const Operand& operand) {
-    return operand.buffer->type->is_mx() ? 1 : operand.buffer->type->scalar.size;
-}
-
-/// Of its first element, or of the block that holds that, from the start of its buffer.
-uint64_t byte_offset(const Operand& operand) {
-    const uint64_t offset = operand.view.offset();
-    return operand.buffer->type->row_bytes(offset - offset % operand.buffer->block());
 }
 
 class TransferReader {
@@ -156,7 +137,7 @@ private:
         check_apart(*from_, "source");
         step_.source = from_->number;
         descriptor_.source_type = from_->buffer->type->code;
-        descriptor_.source.address = byte_offset(*from_);
+        descriptor_.source.address = from_->byte_offset();
         descriptor_.source_lane = view.offset() % from_->buffer->block();
     }
 
@@ -210,7 +191,7 @@ private:
         descriptor_.index_limit = std::exchange(indexed[*index_axis_], count);
         check_apart(index, "indices");
         step_.indices = index.number;
-        descriptor_.index_address = byte_offset(index);
+        descriptor_.index_address = index.byte_offset();
         descriptor_.index_stride = stride * type.scalar.size;
     }
 
@@ -263,47 +244,30 @@ private:
     }
 
     void read_mode() {
-        if (const YamlNode* add = fields_.find("add"); add != nullptr && read_truth(*add)) {
+        if (is_set(fields_, "add")) {
             const Location& memory = *to_->buffer->memory;
             if (memory.position[0] != operands_.queue().position[0]) {
-                add->fail(
+                fields_.find("add")->fail(
                     fmt::format("{} cannot add to {} in {}: the destination must be in the "
                                 "engine's own XPU, though the source may be anywhere",
                                 operands_.queue().name, quote(to_->buffer->name), memory.name));
             }
             descriptor_.mode |= MAIA_DESCRIPTOR__MODE__ADD_bm;
         }
-        const YamlNode* round = fields_.find("round");
-        const YamlNode* seed = fields_.find("seed");
-        if (round != nullptr && round->text("a rounding") == "stochastic") {
-            maia_round_stochastically(
-                &descriptor_, seed != nullptr ? seed->number("the seed", 0, UINT32_MAX) : 0);
-        } else if (round != nullptr && round->text() != "nearest") {
-            round->fail_expecting("nearest or stochastic");
-        } else if (seed != nullptr) {
-            seed->fail("'seed' needs 'round: stochastic'");
-        }
+        read_rounding(fields_, descriptor_);
     }
 
     void describe_destination() {
         step_.destination = to_->number;
         descriptor_.destination_type = to_->buffer->type->code;
-        descriptor_.destination.address = byte_offset(*to_);
+        descriptor_.destination.address = to_->byte_offset();
         descriptor_.multicast_clusters = multicast_.clusters;
         descriptor_.multicast_tiles = multicast_.tiles;
         if (!to_->buffer->type->is_mx() || element_count(shape_) == 0) {
             return;
         }
         const YamlNode& node = *fields_.find("to");
-        const auto [first, step, count] = to_->view.row();
-        const bool ends_the_row = static_cast<uint64_t>(first + count) == to_->buffer->shape.back();
-        if (step != 1 || first % kBlockElements != 0 ||
-            (count % kBlockElements != 0 && !ends_the_row)) {
-            node.fail(
-                fmt::format("along its last axis, a destination of type {} needs step 1 and "
-                            "whole blocks of {}; only the last of a row may be short",
-                            to_->buffer->type->name, kBlockElements));
-        }
+        to_->check_whole_blocks(node);
         if (descriptor_.opcode == MAIA_OPCODE_SCATTER &&
             to_->view.axes()[*index_axis_].stride % kBlockElements != 0) {
             node.fail("a scatter cannot index the axis that MX blocks form along");
@@ -325,10 +289,10 @@ private:
             }
             descriptor_.shape[slot] = shape_[axis];
             descriptor_.destination.stride[slot] =
-                to_->view.axes()[axis].stride * stride_unit(*to_);
+                to_->view.axes()[axis].stride * to_->stride_unit();
             if (from_) {
                 descriptor_.source.stride[slot] =
-                    from_->view.axes()[axis].stride * stride_unit(*from_);
+                    from_->view.axes()[axis].stride * from_->stride_unit();
             }
             descriptor_.pad_before[slot] = padding_[axis].before;
             descriptor_.pad_after[slot] = padding_[axis].after;

@@ -68,7 +68,7 @@ BAD_PROGRAMS = [
     ("cluster0.sync}", "cluster0.sync}" + CROWD, 247, "only 240 semaphores"),
     ("cluster0.sync}", "cluster1.sync}", 12, "xpu0.cluster0.dma cannot wait on 'staged'"),
     ("cluster0.sync}", "cluster0.tile3.sync}", 12, "cannot wait on"),
-    ("tile3.dma", "tile3.ttu", 9, "not modelled"),
+    ("tile3.dma", "tile3.ttu", 10, "'copy' is a step for a dma queue"),
     ("to: out", "to: ou", 12, "no buffer named 'ou'; did you mean 'out'?"),
     ("wait: staged", "wait: stagd", 12, "no semaphore named 'stagd'; did you mean 'staged'?"),
     ("wait: staged", "wait: [staged, staged, staged, staged]", 12, "at most 3 waits"),
@@ -84,7 +84,7 @@ BAD_PROGRAMS = [
     (LAST, 'copy: {from: "a[:5]", to: "a[3:]"}', 12, "overlap in 'a'"),
     (LAST, "cpoy: {from: mid, to: out}", 12, "did you mean 'copy'?"),
     (LAST, "fill: {to: out, value: one}", 12, "expected a number"),
-    (LAST, "matmul: {a: a, b: a, to: mid}", 12, "tensor unit"),
+    (LAST, "matmul: {a: a, b: a, to: mid}", 12, "a step for a ttu queue"),
     (PROGRAM, "", 1, "the program is empty"),
     (PROGRAM, "- copy", 1, "expected a program as a map"),
 ]

@@ -9,6 +9,9 @@
 
 #include <maia/tensor.h>
 
+/* The longest axis that a matrix product sums over. */
+#define MAIA_TTU_MAX_K (1U << 20)
+
 /* The longest row that the TVP takes in an operation on whole rows. */
 #define MAIA_TVP_MAX_ROW (1U << 20)
 

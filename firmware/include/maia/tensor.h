@@ -41,8 +41,7 @@ static inline struct maia_tensor maia_matrix(uint64_t address, enum maia_type ty
     return maia_array(address, type, 1, 1, rows, columns);
 }
 
-static inline struct maia_tensor maia_vector(uint64_t address, enum maia_type type,
-                                             uint32_t count) {
+static inline struct maia_tensor maia_row(uint64_t address, enum maia_type type, uint32_t count) {
     return maia_array(address, type, 1, 1, 1, count);
 }
 

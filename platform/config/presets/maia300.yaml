@@ -42,6 +42,17 @@ tile.link.bandwidth: {value: 560 GB/s, mark: assumed}
 pll.lock_time: {value: 20 us, mark: assumed}
 die_link.training_time: {value: 50 us, mark: assumed}
 
+# Arithmetic, for each tile and cycle. The rates reported for Maia 200 give the reported peaks of
+# Maia 300 at this clock.
+tile.ttu.clock: {value: 2.2 GHz, mark: estimated}
+tile.ttu.fp4_rate: {value: 65536, mark: reported}
+tile.ttu.fp8_rate: {value: 32768, mark: reported}
+tile.ttu.bf16_rate: {value: 8192, mark: reported}
+tile.ttu.fp32_rate: {value: 128, mark: assumed}
+tile.tvp.clock: {value: 2.2 GHz, mark: estimated}
+tile.tvp.narrow_lanes: {value: 256, mark: reported}
+tile.tvp.fp32_lanes: {value: 128, mark: reported}
+
 # HBM4: eight stacks, with 288 GB and 18 TB/s between them
 mem.link.latency: {value: 10 ns, mark: assumed}
 mem.link.bandwidth: {value: 4.6 TB/s, mark: assumed}
