@@ -1,6 +1,6 @@
 maia_library(maia_basics
-    SOURCES address.cpp grants.cpp initiator.cpp register_bank.cpp sparse_store.cpp
-            streaming_copy.cpp time.cpp
+    SOURCES address.cpp grants.cpp initiator.cpp register_bank.cpp shake.cpp
+            sparse_store.cpp streaming_copy.cpp time.cpp
     LINK maia_registers)
 
 maia_library(maia_common SYSTEMC

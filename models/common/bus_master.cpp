@@ -36,6 +36,17 @@ const char* advice_on(Address unreachable) {
 
 }  // namespace
 
+void report_access(Time time, const Initiator& initiator, Direction direction, Address address,
+                   std::span<const uint8_t> data) {
+    if (!is_register(address)) {
+        emit(MemoryAccessed{time, initiator, direction, address, data.size()});
+    } else if (is_heard<RegisterAccessed>()) {
+        uint64_t value = 0;
+        std::memcpy(&value, data.data(), std::min(data.size(), sizeof value));
+        emit(RegisterAccessed{time, initiator, direction, address, data.size(), value});
+    }
+}
+
 BusMaster::BusMaster(const char* name, Initiator who, unsigned windows)
     : socket(name), initiator(std::move(who)), window_count_(windows) {
     transaction_.access.initiator = &initiator;
@@ -75,8 +86,13 @@ Response BusMaster::request(Address address, uint64_t bytes, uint64_t position) 
     transaction_.access.position = position;
     Time delay{};
     return tapped({Access::Kind::kRequest, Direction::kRead, address, {}, position, bytes}, [&] {
-        return is_granted(address, bytes) ? announce(Access::Kind::kRequest, address, delay)
-                                          : Response::kForbidden;
+        const Response response = is_granted(address, bytes)
+                                      ? announce(Access::Kind::kRequest, address, delay)
+                                      : Response::kForbidden;
+        if (response == Response::kOk) {
+            report(Direction::kRead, address, bytes);
+        }
+        return response;
     });
 }
 
@@ -215,6 +231,7 @@ Response BusMaster::send(tlm::tlm_command command, Access::Kind kind, Address ad
     access.kind = kind;
     access.deferred = false;
     access.poisoned = false;
+    const Time start = now() + delay;
     sc_core::sc_time annotated = to_sc(delay);
     socket->b_transport(payload, annotated);
     delay = from_sc(annotated);
@@ -223,6 +240,13 @@ Response BusMaster::send(tlm::tlm_command command, Access::Kind kind, Address ad
     }
     if (!payload.is_response_ok()) {
         return access.poisoned ? Response::kPoisoned : Response::kBusError;
+    }
+    // A host's addresses mean nothing until an endpoint has decoded them, so that one reports.
+    if (command != tlm::TLM_IGNORE_COMMAND && kind != Access::Kind::kCollect &&
+        initiator.kind != Initiator::Kind::kHost) {
+        report_access(start, initiator,
+                      command == tlm::TLM_READ_COMMAND ? Direction::kRead : Direction::kWrite,
+                      address, data);
     }
     return Response::kOk;
 }

@@ -11,7 +11,9 @@
 #include <vector>
 
 #include "models/common/access.hpp"
+#include "models/common/access_events.hpp"
 #include "models/common/grants.hpp"
+#include "models/common/probe.hpp"
 
 namespace maia {
 
@@ -42,6 +44,10 @@ public:
 protected:
     ~BusTap() = default;
 };
+
+/// Emits MemoryAccessed or RegisterAccessed, as the address has it.
+void report_access(Time time, const Initiator& initiator, Direction direction, Address address,
+                   std::span<const uint8_t> data);
 
 /// Use it from a Process, since a target may wait. Only the debug accesses work from anywhere.
 class BusMaster {
@@ -89,6 +95,7 @@ public:
     Response read(Address address, std::span<uint8_t> data, Time& delay) {
         if (const Window* window = find(address, data.size(), Direction::kRead)) {
             std::memcpy(data.data(), window->at(address), data.size());
+            report(Direction::kRead, address, data.size(), delay);
             delay += window->read_latency;
             return Response::kOk;
         }
@@ -98,6 +105,7 @@ public:
     Response write(Address address, std::span<const uint8_t> data, Time& delay) {
         if (const Window* window = find(address, data.size(), Direction::kWrite)) {
             std::memcpy(window->at(address), data.data(), data.size());
+            report(Direction::kWrite, address, data.size(), delay);
             delay += window->write_latency;
             return Response::kOk;
         }
@@ -121,6 +129,7 @@ public:
     Response land_read(Address address, std::span<uint8_t> data, Time& delay) {
         if (const Window* window = find(address, data.size(), Direction::kRead)) {
             std::memcpy(data.data(), window->at(address), data.size());
+            report(Direction::kRead, address, data.size());
             return Response::kOk;
         }
         return transport(tlm::TLM_READ_COMMAND, Access::Kind::kLand, address, data, delay);
@@ -129,6 +138,7 @@ public:
     Response land_write(Address address, std::span<const uint8_t> data, Time& delay) {
         if (const Window* window = find(address, data.size(), Direction::kWrite)) {
             std::memmove(window->at(address), data.data(), data.size());
+            report(Direction::kWrite, address, data.size());
             return Response::kOk;
         }
         return transport(tlm::TLM_WRITE_COMMAND, Access::Kind::kLand, address, data, delay);
@@ -156,6 +166,13 @@ public:
     /// empty where there is none, and valid until the next access or yield. Ask only a target that
     /// has offered DMI.
     std::span<uint8_t> direct(Address address, Direction direction);
+
+    /// Emits MemoryAccessed. Whoever uses the memory that `find` or `direct` gives must call it.
+    void report(Direction direction, Address address, uint64_t size, Time delay = {}) const {
+        if (is_heard<MemoryAccessed>()) [[unlikely]] {
+            emit(MemoryAccessed{now() + delay, initiator, direction, address, size});
+        }
+    }
 
     /// They take no time, have no side effects and ignore reach. True if every byte moved.
     bool debug_read(Address address, std::span<uint8_t> data);

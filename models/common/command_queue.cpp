@@ -8,12 +8,16 @@
 
 #include "models/common/descriptor.hpp"
 #include "models/common/probe.hpp"
+#include "models/common/shake.hpp"
 
 namespace maia {
 
 namespace {
 
 constexpr unsigned kDecodeCycles = 4;
+
+/// With --shake, before a descriptor is decoded, and before it signals.
+constexpr Time kLongestHesitation = 8us;
 
 /// Enough DMI grants for a transposition of 64 MiB.
 constexpr unsigned kWindows = 1024;
@@ -113,6 +117,7 @@ void CommandQueue::declare_state(State& state) {
     state.field("overdue", overdue_);
     state.field("disturbed", disturbed_);
     state.retained("was_disturbed", was_disturbed_);
+    state.field("address", bus.initiator.pc);
     state.field("tag", bus.initiator.tag);
     state.field("key", bus.initiator.key);
     state.field("context", bus.initiator.context);
@@ -211,6 +216,7 @@ CommandQueue::Progress CommandQueue::fetch() {
     bus.initiator.context = inherited != 0 ? inherited : descriptor_.context;
     ready_at_ =
         std::max(now(), std::min(now(), read_ahead_at_) + latency) + clock_.cycles(kDecodeCycles);
+    ready_at_ += shake(bus.initiator.handle, now(), kLongestHesitation);
     read_ahead_at_ = ready_at_;
     return Done{};
 }
@@ -296,6 +302,7 @@ CommandQueue::Progress CommandQueue::run() {
             return progress;
         }
     }
+    ready_at_ = now() + shake(bus.initiator.handle, now(), kLongestHesitation);
     regs.status.set_state(MAIA_QUEUE_STATE_SIGNALLING);
     return Done{};
 }
@@ -381,6 +388,7 @@ void CommandQueue::flush() {
 void CommandQueue::hold(Address address) {
     regs.current.set(address);
     regs.tag.set(descriptor_.tag);
+    bus.initiator.pc = address;
     bus.initiator.tag = descriptor_.tag;
     bus.initiator.key = descriptor_.key;
 }

@@ -41,7 +41,7 @@ private:
 
 /// Travels with every access, so that targets and tools can say who made it.
 struct Initiator {
-    enum class Kind { kCore, kEngine, kOther };
+    enum class Kind { kCore, kEngine, kTransport, kHost, kOther };
 
     std::string name;  ///< As users know it: "xpu0.dcp".
     Kind kind = Kind::kOther;
@@ -49,10 +49,15 @@ struct Initiator {
     Handle handle = 0;  ///< An engine's queue; 0 for all others.
     Reach reach = Reach::unlimited();
 
-    uint32_t context = 0;  ///< Whose grants its accesses are checked against.
-    uint32_t tag = 0;      ///< The tag of an engine's descriptor.
-    uint32_t key = 0;      ///< The access key of an engine's descriptor.
-    Address pc = 0;        ///< The address of a core's instruction.
+    uint32_t context = 0;    ///< Whose grants its accesses are checked against.
+    uint32_t tag = 0;        ///< The tag of an engine's descriptor.
+    uint32_t key = 0;        ///< The access key of an engine's descriptor.
+    Address pc = 0;          ///< The address of a core's instruction, or an engine's descriptor.
+    bool is_atomic = false;  ///< That instruction is an AMO, `lr` or `sc`.
+
+    /// Whose request a transport is carrying out: a queue, or 0 for a processor; and its XPU.
+    Handle origin = 0;
+    unsigned origin_xpu = 0;
 };
 
 }  // namespace maia

@@ -10,6 +10,9 @@ namespace maia {
 struct SimulationOptions {
     uint64_t seed = 0;
 
+    /// Whether cores, engines and packets pause at random: see `shake`.
+    bool shake = false;
+
     /// How far a core may run ahead of the others.
     Time quantum = 1us;
 

@@ -26,6 +26,12 @@ private:
     typename std::list<Function>::iterator entry_;
 };
 
+/// For where an event is not cheap to make.
+template <class Event>
+bool is_heard() {
+    return !Listener<Event>::all.empty();
+}
+
 /// Costs one comparison while nobody listens, provided that the event is cheap to make.
 template <class Event>
 void emit(const Event& event) {

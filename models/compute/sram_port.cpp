@@ -110,7 +110,11 @@ void SramPort::write(const Line& line, const uint8_t* bytes) {
 
 const uint8_t* SramPort::find_bytes(Address address, size_t size) const {
     const BusMaster::Window* window = bus_.find(address, size, Direction::kRead);
-    return window != nullptr ? window->at(address) : nullptr;
+    if (window == nullptr) {
+        return nullptr;
+    }
+    bus_.report(Direction::kRead, address, size);
+    return window->at(address);
 }
 
 /// The bytes last until the next use of the port.

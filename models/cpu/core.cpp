@@ -5,11 +5,15 @@
 #include <algorithm>
 
 #include "models/common/probe.hpp"
+#include "models/common/shake.hpp"
 
 namespace maia {
 namespace {
 
 static_assert(riscv::PrivateRam::kBase == MAIA_RAM_BASE);
+
+/// With --shake, between an interrupt and the end of `wfi`.
+constexpr Time kLongestWaking = 8us;
 
 riscv::CodeCache& shared_code() {
     static riscv::CodeCache cache;
@@ -147,7 +151,11 @@ void Core::step() {
         hart_.reset(entry.get());
         has_run_ = true;
     }
+    if (activity_ == Activity::kAsleep && external_irq.get()) {
+        emit(CoreWoken{time(), bus.initiator});
+    }
     activity_ = Activity::kRunning;
+    hart_.show_fences(is_heard<CoreFenced>());
 
     const Time quantum = options().quantum;
     const uint64_t limit = first_cycle_from(saturating_add(now() - now() % quantum, quantum));
@@ -188,7 +196,8 @@ void Core::sleep() {
     activity_ = Activity::kAsleep;
     const uint64_t enabled = hart_.state().mie;
     if ((hart_.pending_interrupts() & enabled) != 0) {
-        process_.set(time());
+        const Time start = std::max(time(), now());
+        process_.set(start + shake(unit(), start, kLongestWaking));
     } else if ((enabled & riscv::interrupt_bit(riscv::Cause::kTimerInterrupt)) != 0) {
         process_.set(timer_deadline.get());
     } else {

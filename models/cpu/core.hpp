@@ -36,6 +36,19 @@ struct BreakpointReached {
     uint64_t pc;
 };
 
+/// A probe event: a core has executed a `fence`.
+struct CoreFenced {
+    const Initiator& core;
+    bool acquires;  ///< It orders earlier reads before later ones.
+    bool releases;  ///< It orders earlier writes before later ones.
+};
+
+/// A probe event: a core leaves `wfi` while its PLIC asks for an interrupt.
+struct CoreWoken {
+    Time time;
+    const Initiator& core;
+};
+
 class Core : public Component, private riscv::HartBus, private HostLink {
 public:
     enum class Activity : uint8_t {
@@ -105,6 +118,7 @@ private:
     std::optional<uint64_t> read_time() override;
     bool semihost() override;
     void stored_to_watched(uint64_t address, uint64_t size) override;
+    void fenced(unsigned predecessors, unsigned successors) override;
 
     bool read_guest(uint64_t address, std::span<uint8_t> bytes) override;
     bool write_guest(uint64_t address, std::span<const uint8_t> bytes) override;

@@ -48,6 +48,7 @@ Core::Reply Core::access(bool direct, Transfer transfer) {
     const uint64_t cycle = hart_.state().clock;
     const Time start = std::max(time(), now());
     bus.initiator.pc = pc();
+    bus.initiator.is_atomic = hart_.is_in_atomic();
     Time delay = start - now();
     const bool ok = transfer(delay) == Response::kOk;
     const Time end = now() + delay;
@@ -105,6 +106,15 @@ bool Core::semihost() {
 
 void Core::stored_to_watched(uint64_t address, uint64_t size) {
     htif_.on_store(address, size);
+}
+
+void Core::fenced(unsigned predecessors, unsigned successors) {
+    constexpr unsigned kReads = 0b1010;
+    constexpr unsigned kWrites = 0b0101;
+    const auto orders = [&](unsigned kind) {
+        return (predecessors & kind) != 0 && (successors & kind) != 0;
+    };
+    emit(CoreFenced{bus.initiator, orders(kReads), orders(kWrites)});
 }
 
 bool Core::read_guest(uint64_t address, std::span<uint8_t> bytes) {

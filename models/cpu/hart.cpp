@@ -176,12 +176,18 @@ Hart::Outcome Hart::execute(const Instruction& instruction) {
         return execute_store(instruction);
     }
     if (is_atomic(opcode)) {
-        return execute_atomic(instruction);
+        in_atomic_ = true;
+        const Outcome outcome = execute_atomic(instruction);
+        in_atomic_ = false;
+        return outcome;
     }
     if (is_csr_access(opcode)) {
         return execute_csr(instruction);
     }
     switch (opcode) {
+        case kFence:
+            bus_.fenced(instruction.bits >> 24 & 0xf, instruction.bits >> 20 & 0xf);
+            return Outcome::kRetired;
         case kEcall: return raise(machine ? Cause::kMachineCall : Cause::kUserCall, 0);
         case kEbreak: return execute_ebreak(instruction);
         case kMret: return machine ? execute_mret() : illegal(instruction);

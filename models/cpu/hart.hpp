@@ -41,6 +41,8 @@ public:
     virtual bool semihost() = 0;
     /// The hart has stored to the word given to Hart::watch.
     virtual void stored_to_watched(uint64_t address, uint64_t size) = 0;
+    /// See Hart::show_fences. The sets have the instruction's bits: I, O, R and W, from 8 down.
+    virtual void fenced(unsigned /*predecessors*/, unsigned /*successors*/) {}
 };
 
 class Hart {
@@ -70,6 +72,11 @@ public:
     Stop run(uint64_t limit);
     /// Makes `run` return after the present instruction.
     void yield() { limit_ = 0; }
+
+    /// Whether the bus is told of each `fence`. It changes no result.
+    void show_fences(bool shown) { path_.shows_fences = shown; }
+    /// Within a call of the bus: whether an AMO, `lr` or `sc` is making the access.
+    bool is_in_atomic() const { return in_atomic_; }
 
     Inputs inputs;
     /// The value of `mip`.
@@ -135,6 +142,7 @@ private:
     CodeCache& cache_;
     uint64_t limit_ = 0;
     uint64_t next_pc_ = 0;
+    bool in_atomic_ = false;
     std::optional<uint64_t> watched_;
 
     // What the caches were filled under.

@@ -79,6 +79,9 @@ void auipc(Datapath& path, const Op* op, uint64_t budget) {
 
 /// Accesses happen in program order and decoded code is never stale, so a fence has nothing to do.
 void fence(Datapath& path, const Op* op, uint64_t budget) {
+    if (path.shows_fences && op->opcode == Opcode::kFence) [[unlikely]] {
+        return stop_at(path, op, budget);
+    }
     retire(path, op + 1, budget);
 }
 

@@ -49,6 +49,7 @@ struct Datapath : HartState {
     Windows readable;
     Windows writable;
     const JumpTable* jumps = nullptr;
+    bool shows_fences = false;
 
     /// Where a chain ended, as `pc` also says: null if no block is listed there. With an Op and
     /// budget left, that Op needs the Hart.

@@ -80,6 +80,8 @@ std::optional<Mishap> Reshaper::move(const Transfer& transfer, const Stretch& st
             return mishap;
         }
         bytes = read_.data();
+    } else {
+        bus_.report(Direction::kRead, from.address, from.bytes);
     }
     const uint8_t* values = unpack(transfer, stretch, bytes);
     return goes_run_by_run ? write_run_by_run(transfer, stretch, values, delay)
@@ -135,6 +137,8 @@ bool Reshaper::copy_directly(const Transfer& transfer, const Stretch& stretch) {
             std::memmove(piece.to.data(), piece.from, piece.to.size());
         }
     }
+    bus_.report(Direction::kRead, source, bytes);
+    bus_.report(Direction::kWrite, destination, bytes);
     return true;
 }
 

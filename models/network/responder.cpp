@@ -2,12 +2,16 @@
 
 #include <algorithm>
 
+#include "models/common/shake.hpp"
 #include "models/common/streaming_copy.hpp"
 #include "models/network/counter.hpp"
 
 namespace maia {
 
 namespace {
+
+/// With --shake. Well within the patience of a requester.
+constexpr Time kLongestLandingPause = 1us;
 
 bool is_in_memory(Address address, uint64_t bytes) {
     return address % MAIA_XPU_SIZE >= MAIA_HBM_OFFSET ||
@@ -27,7 +31,9 @@ void Responder::receive(Packet&& request) {
     const bool is_read = request.opcode == Packet::Opcode::kReadRequest;
     const auto reservation = bus_.reserve(
         request.address, {is_read ? Direction::kRead : Direction::kWrite, request.length});
-    landing_.push(saturating_add(reservation.drained, reservation.latency), std::move(request));
+    const Time pause = shake(bus_.initiator.unit, now(), kLongestLandingPause);
+    landing_.push(saturating_add(reservation.drained, reservation.latency + pause),
+                  std::move(request));
 }
 
 void Responder::carry_out_due() {
@@ -70,6 +76,8 @@ void Responder::carry_out(const Packet& request) {
         history = {};
         history.connection = request.connection;
     }
+    bus_.initiator.origin = request.queue;
+    bus_.initiator.origin_xpu = request.source;
     Time delay{};
     SharedBytes data;
     Response response = Response::kOk;
@@ -97,6 +105,7 @@ Response Responder::write(const Packet& request) {
     if (window != nullptr && data.size() == Packet::kMaxPayload &&
         request.sequence >= kStreamingBytes / Packet::kMaxPayload) {
         copy_streaming(window->at(request.address), data.data(), data.size());
+        bus_.report(Direction::kWrite, request.address, data.size());
         return Response::kOk;
     }
     Time delay{};

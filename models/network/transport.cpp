@@ -7,8 +7,10 @@ namespace maia {
 Transport::Transport(const sc_module_name& name, unsigned xpu, const NetworkConfig& config)
     : InterruptingPeripheral(name),
       remote("remote"),
-      bus("bus",
-          {.name = this->name(), .unit = maia_device_unit(xpu), .reach = Reach::within_xpu(xpu)}),
+      bus("bus", {.name = this->name(),
+                  .kind = Initiator::Kind::kTransport,
+                  .unit = maia_device_unit(xpu),
+                  .reach = Reach::within_xpu(xpu)}),
       xpu_(xpu),
       requester_(*this, xpu, config, regs, sprayer_, progress) {
     remote.register_b_transport(this, &Transport::serve);

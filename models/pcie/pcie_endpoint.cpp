@@ -78,6 +78,15 @@ void PcieEndpoint::transport(Payload& payload, sc_core::sc_time& delay) {
     destination->socket->b_transport(payload, delay);
     payload.set_address(address);
     payload.set_dmi_allowed(false);
+
+    const auto* access = payload.get_extension<Access>();
+    const bool is_window = &destination->socket == &to_xpu_;
+    if (access != nullptr && payload.is_response_ok() &&
+        (is_window || destination->address < MAIA_HOST_INTERFACE_SIZE)) {
+        const Address base = maia_unit_base(maia_io_unit(xpu_, 0)) + MAIA_HOST_INTERFACE_OFFSET;
+        report_access(now(), *access->initiator, direction_of(payload),
+                      (is_window ? 0 : base) + destination->address, data_of(payload));
+    }
 }
 
 unsigned PcieEndpoint::debug(Payload& payload) {

@@ -6,8 +6,10 @@
 namespace maia {
 
 RootPorts::Port::Port(unsigned index)
-    : configuration(indexed_name("configuration", index).c_str(), {.name = "host"}),
-      memory(indexed_name("mmio", index).c_str(), {.name = "host"}) {}
+    : configuration(indexed_name("configuration", index).c_str(),
+                    {.name = "host", .kind = Initiator::Kind::kHost}),
+      memory(indexed_name("mmio", index).c_str(),
+             {.name = "host", .kind = Initiator::Kind::kHost}) {}
 
 RootPorts::RootPorts(const sc_core::sc_object& owner, std::span<PcieEndpoint* const> endpoints,
                      Simulation& simulation)
