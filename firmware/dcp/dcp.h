@@ -32,6 +32,9 @@ void plan_collective(struct maia_command* command);
 /* contexts.c: see maia_service. */
 enum maia_completion_status change_context(const struct maia_command* command);
 
+/* telemetry.c: see maia_service. */
+enum maia_completion_status answer_query(const struct maia_command* command);
+
 /* network.c */
 void enable_ports(const struct maia_geometry* geometry);
 void start_network(const struct maia_geometry* geometry);

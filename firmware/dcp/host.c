@@ -51,6 +51,7 @@ static void open_service(const struct maia_geometry* geometry) {
     service.children = clusters;
     service.plan_collective = plan_collective;
     service.change_context = change_context;
+    service.answer_query = answer_query;
     service.child_count = geometry->clusters;
     maia_service_open(&service);
     for (unsigned cluster = 0; cluster < geometry->clusters; ++cluster) {

@@ -43,3 +43,15 @@ bool maia_ecc_retire(maia_unit_t unit, uint64_t offset) {
     maia_write32(ecc_of(unit) + MAIA_ECC__COMMAND, MAIA_ECC__COMMAND__RETIRE_bm);
     return true;
 }
+
+uint32_t maia_ecc_corrected(maia_unit_t unit) {
+    return maia_read32(ecc_of(unit) + MAIA_ECC__CORRECTED);
+}
+
+uint32_t maia_ecc_uncorrectable(maia_unit_t unit) {
+    return maia_read32(ecc_of(unit) + MAIA_ECC__UNCORRECTABLE);
+}
+
+uint32_t maia_ecc_spare_rows(maia_unit_t unit) {
+    return maia_read32(ecc_of(unit) + MAIA_ECC__SPARE_ROWS);
+}

@@ -30,6 +30,10 @@ target_link_libraries(libmaia PUBLIC libmaia_interface)
 set_target_properties(libmaia PROPERTIES OUTPUT_NAME maia SOVERSION 1 C_VISIBILITY_PRESET hidden)
 add_dependencies(libmaia libmaia_headers)
 
+add_executable(maia-smi smi/json.c smi/main.c smi/table.c)
+target_link_libraries(maia-smi PRIVATE libmaia)
+set_target_properties(maia-smi PROPERTIES UNITY_BUILD OFF)
+
 # Users build the example with its Makefile. This gives linters and editors its compile command.
 add_library(libmaia_example OBJECT EXCLUDE_FROM_ALL examples/relay/relay.c)
 target_link_libraries(libmaia_example PRIVATE libmaia_interface)

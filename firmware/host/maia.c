@@ -71,6 +71,18 @@ enum maia_status maia_get_device_info(struct maia_node* node, unsigned device,
     return node->backend->info(node, device, info);
 }
 
+enum maia_status maia_get_device_status(struct maia_node* node, unsigned device,
+                                        struct maia_device_status* status) {
+    if (node == NULL || status == NULL) {
+        return null_argument(__func__);
+    }
+    if (device >= node->device_count) {
+        return no_such_device(node, device);
+    }
+    *status = (struct maia_device_status){0};
+    return node->backend->status(node, device, status);
+}
+
 enum maia_status maia_allocate(struct maia_node* node, uint64_t memory, uint64_t size,
                                uint64_t* address) {
     if (node == NULL || address == NULL) {

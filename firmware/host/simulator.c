@@ -94,6 +94,12 @@ static enum maia_status get_info(struct maia_node* node, unsigned device,
     return fetch(node, (struct maia_wire_request){MAIA_WIRE_INFO, device, 0}, info, sizeof *info);
 }
 
+static enum maia_status get_status(struct maia_node* node, unsigned device,
+                                   struct maia_device_status* status) {
+    const struct maia_wire_request request = {MAIA_WIRE_STATUS, device, 0};
+    return fetch(node, request, status, sizeof *status);
+}
+
 static enum maia_status read_memory(struct maia_node* node, uint64_t address, void* data,
                                     size_t size) {
     return fetch(node, (struct maia_wire_request){MAIA_WIRE_READ, address, size}, data, size);
@@ -229,6 +235,7 @@ static void close_simulator(struct maia_node* node) {
 static const struct maia_backend backend = {
     .close = close_simulator,
     .info = get_info,
+    .status = get_status,
     .allocate = allocate,
     .free = free_memory,
     .allocate_semaphores = allocate_semaphores,

@@ -234,6 +234,10 @@ static bool dispatch(struct maia_service* service, union maia_ring_entry* entry)
         answer(service, command, service->change_context(command));
         return true;
     }
+    if (command->opcode == MAIA_COMMAND_QUERY && service->answer_query != NULL) {
+        answer(service, command, service->answer_query(command));
+        return true;
+    }
     if (command->opcode == MAIA_COMMAND_COLLECTIVE && service->plan_collective != NULL) {
         /* One that it leaves as it is, is refused below. */
         service->plan_collective(&entry->command);

@@ -13,16 +13,22 @@ namespace maia {
 /// What is left open is drawn from the block's own random stream.
 struct Injection {
     enum class Kind {
-        kBitError,          ///< SRAM or HBM region: `count` bits flip in the ECC word at `offset`.
-        kBadLane,           ///< HBM stack: lane `index` stops working.
-        kFailedTraining,    ///< HBM stack or die-to-die link: the next `count` trainings fail.
-        kOverheating,       ///< HBM stack: it is at `celsius` for `duration`.
-        kDeadTile,          ///< Tile: it never answers again, and may be `fused` out.
-        kHungEngine,        ///< Engine: it stands still until it has been reset `count` times.
-        kLinkDown,          ///< NIC: port `index`, or every port, is dark for `duration`.
-        kPacketLoss,        ///< NIC: this `rate` of what it receives, for `duration`.
-        kPacketCorruption,  ///< Likewise.
-        kPacketReordering,  ///< Likewise.
+        kBitError,           ///< SRAM or HBM region: `count` bits flip in the ECC word at `offset`.
+        kBadLane,            ///< HBM stack: lane `index` stops working.
+        kFailedTraining,     ///< HBM stack or die-to-die link: the next `count` trainings fail.
+        kOverheating,        ///< HBM stack: it is at `celsius` for `duration`.
+        kDeadTile,           ///< Tile: it never answers again, and may be `fused` out.
+        kHungEngine,         ///< Engine: it stands still until it has been reset `count` times.
+        kLinkDown,           ///< NIC: port `index`, or every port, is dark for `duration`.
+        kPacketLoss,         ///< NIC: this `rate` of what it receives, for `duration`.
+        kPacketCorruption,   ///< Likewise.
+        kPacketReordering,   ///< Likewise.
+        kHungCore,           ///< Processor: it stands still until it is reset.
+        kPcieLinkLoss,       ///< PCIe endpoint: it is reset, and does not answer for `duration`.
+        kFailedRead,         ///< PCIe endpoint: the next `count` reads of its BARs fail.
+        kLostInterrupt,      ///< PCIe endpoint: the next `count` of vector `index`, or of any.
+        kSpuriousInterrupt,  ///< PCIe endpoint: it raises vector `index`.
+        kCorruptCompletion,  ///< PCIe endpoint: byte `offset`, or all, of `count` ring entries.
     };
 
     Kind kind;

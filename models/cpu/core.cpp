@@ -100,6 +100,11 @@ void Core::attach_htif(uint64_t tohost, std::optional<uint64_t> fromhost) {
     hart_.watch(tohost);
 }
 
+void Core::hang() {
+    activity_ = Activity::kLockedUp;
+    process_.cancel();
+}
+
 void Core::declare_state(State& state) {
     declare_hart(state, hart_.state());
     state.field("htif", htif_);

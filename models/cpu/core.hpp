@@ -55,7 +55,7 @@ public:
         kInReset,
         kRunning,
         kAsleep,    ///< In `wfi`.
-        kLockedUp,  ///< See CoreLockedUp.
+        kLockedUp,  ///< See CoreLockedUp and `hang`.
         kExited,    ///< Through HTIF or semihosting.
     };
 
@@ -83,6 +83,9 @@ public:
     /// They change no result. See Hart::add_breakpoint.
     void add_breakpoint(uint64_t address) { hart_.add_breakpoint(address); }
     void remove_breakpoint(uint64_t address) { hart_.remove_breakpoint(address); }
+
+    /// It stands still until it is reset, and no interrupt wakes it.
+    void hang();
 
     Unit unit() const { return bus.initiator.unit; }
     uint64_t ram_size() const { return hart_.ram().size(); }

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "models/common/component.hpp"
+#include "models/common/injection.hpp"
 #include "models/common/memory.hpp"
 #include "models/common/router.hpp"
 #include "models/cpu/config.hpp"
@@ -20,7 +21,7 @@
 
 namespace maia {
 
-class Processor : public Component {
+class Processor : public Component, public Injectable {
 public:
     /// A DCP also has a ROM, and RAM for the ROM's use. Unless the run is bare metal, it leaves
     /// every reset running from there. All others are held until their control block starts them.
@@ -47,6 +48,11 @@ public:
     Core& core() { return core_; }
     const Core& core() const { return core_; }
     Uart& uart() { return uart_; }
+
+    bool can_suffer(Injection::Kind kind) const override {
+        return kind == Injection::Kind::kHungCore;
+    }
+    void inject(const Injection& /*fault*/) override { core_.hang(); }
 
 private:
     void add_rom();

@@ -36,6 +36,8 @@ Xpu::Xpu(const sc_module_name& name, Position position, const XpuConfig& config)
     compute_.watchdog.bite.connect(watchdog_bit_);
     was_reset_.connect(pcie().host_interface.was_reset);
     reset_requested_.on_pulse([this] { request_reset(MAIA_RESET_CAUSE_REQUEST); });
+    pcie().function_was_reset.connect(function_was_reset_);
+    function_was_reset_.on_pulse([this] { request_reset(MAIA_RESET_CAUSE_FUNCTION); });
     watchdog_bit_.on_pulse([this] { request_reset(MAIA_RESET_CAUSE_WATCHDOG); });
     reset_.on_expiry([this, position] {
         reset();

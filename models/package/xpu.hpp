@@ -44,6 +44,7 @@ private:
     std::vector<std::unique_ptr<IoDie>> io_dies_;
 
     PulseIn<> reset_requested_;
+    PulseIn<> function_was_reset_;
     PulseIn<> watchdog_bit_;
     PulseOut<maia_reset_cause> was_reset_;
     Timer reset_{*this, "reset"};

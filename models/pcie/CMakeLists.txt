@@ -1,3 +1,3 @@
 maia_library(maia_pcie SYSTEMC
-    SOURCES host_interface.cpp msix_table.cpp pcie_endpoint.cpp
+    SOURCES host_interface.cpp inbound_port.cpp msix_table.cpp outbound_port.cpp pcie_endpoint.cpp
     LINK maia_common)

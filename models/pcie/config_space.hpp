@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/common/peripheral.hpp"
+#include "models/pcie/function_reset.hpp"
 #include "regs/pci_config.hpp"
 
 namespace maia {
@@ -18,7 +19,20 @@ public:
     Output<Address> bar0;
     Output<Address> bar2;
 
-    explicit ConfigSpace(const sc_module_name& name) : Peripheral(name, StrayAccess::kIgnore) {}
+    PulseOut<> function_reset_requested;
+
+    explicit ConfigSpace(const sc_module_name& name) : Peripheral(name, StrayAccess::kIgnore) {
+        regs.device_control.on_write([this] {
+            if (regs.device_control.function_reset()) {
+                function_reset_requested.pulse();
+            }
+        });
+    }
+
+    void reset_function() {
+        restore_reset_values(regs);
+        drive_outputs();
+    }
 
     void declare_state(State& state) override { state.retained("registers", regs); }
 

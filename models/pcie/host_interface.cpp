@@ -53,6 +53,8 @@ void HostInterface::drive_outputs() {
     for (unsigned index = 0; index < windows.size(); ++index) {
         windows[index].set(regs.window[index].value());
     }
+    completion_ring.set(regs.completion_ring.value());
+    ring_entries.set(regs.ring_entries.value());
     InterruptingPeripheral::drive_outputs();
 }
 

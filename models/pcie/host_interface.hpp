@@ -22,6 +22,10 @@ public:
     /// The address that each part of BAR 2 shows.
     std::array<Output<Address>, MAIA_HOST_INTERFACE__WINDOW_COUNT> windows;
 
+    /// Where firmware has been told to write its completions.
+    Output<Address> completion_ring;
+    Output<uint64_t> ring_entries;
+
     HostInterface(const sc_module_name& name, unsigned xpu);
 
 private:

@@ -8,34 +8,48 @@
 #include <array>
 #include <optional>
 
+#include "models/common/injection.hpp"
 #include "models/common/link.hpp"
 #include "models/common/router.hpp"
 #include "models/pcie/config_space.hpp"
 #include "models/pcie/host_interface.hpp"
+#include "models/pcie/inbound_port.hpp"
 #include "models/pcie/msix_table.hpp"
+#include "models/pcie/outbound_port.hpp"
 
 namespace maia {
 
-class PcieEndpoint : public Component {
+class PcieEndpoint : public Component, public Injectable {
     Link link_;
-    ConfigSpace config_space_{"config"};
+    InboundPort config_port_{"config_port"};
+    InboundPort mmio_port_{"mmio_port"};
 
 public:
     /// Offsets 0 to 255.
-    TargetSocket& config = config_space_.socket;
+    TargetSocket& config = config_port_.in;
 
     /// Bus addresses, which it decodes against its BARs.
-    TargetSocket& mmio = link_.down.in;
+    TargetSocket& mmio = mmio_port_.in;
 
     /// DMA and MSI-X messages, at bus addresses.
     InitiatorSocket& upstream = link_.up.out;
 
     HostInterface host_interface;
 
+    /// The rest of the XPU must be reset as well.
+    PulseOut<> function_was_reset;
+
     PcieEndpoint(const sc_module_name& name, unsigned xpu, const Timing& timing);
 
     /// Puts the host and the host interface on the I/O die's bus, and lets BAR 2 use it.
     void connect(Router& die_bus);
+
+    /// As a function-level reset does, or one of the bus above it. The log of reports is kept.
+    void reset_function();
+
+    bool can_suffer(Injection::Kind kind) const override;
+    std::optional<std::string> objection_to(const Injection& fault) const override;
+    void inject(const Injection& fault) override;
 
 private:
     /// Where a bus address leads.
@@ -49,13 +63,16 @@ private:
     unsigned debug(Payload& payload);
 
     unsigned xpu_;
+    ConfigSpace config_space_{"config"};
     MsixTable msix_{"msix"};
+    OutboundPort dma_port_;
     Router registers_{"registers"};
 
     tlm_utils::simple_target_socket<PcieEndpoint> from_link_{"from_link"};
     tlm_utils::simple_initiator_socket<PcieEndpoint> to_registers_{"to_registers"};
     tlm_utils::simple_initiator_socket<PcieEndpoint> to_xpu_{"to_xpu"};
 
+    PulseIn<> function_reset_requested_;
     Input<Address> bar0_;
     Input<Address> bar2_;
     std::array<Input<Address>, MAIA_HOST_INTERFACE__WINDOW_COUNT> windows_;

@@ -14,6 +14,9 @@ namespace {
 
 ProgramFiles files_of(const LinuxOptions& options) {
     ProgramFiles files;
+    if (!options.command.empty() && options.command[0].find('/') != std::string::npos) {
+        files.read.insert(options.command[0]);
+    }
     for (const FilePair& pair : files_to_bring(options)) {
         files.read.insert(pair.host);
     }

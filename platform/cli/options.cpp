@@ -51,6 +51,7 @@ constexpr OptionSpec kOptions[]{
     {"fail-on", "REGEX", Scope::kSimulating, true, "exit with 1 at a matching console line"},
     {"stats", "FILE", Scope::kSimulating, false, "write statistics as JSON"},
     {"pcap", "FILE", Scope::kSimulating, false, "capture the packets between XPUs"},
+    {"dma-log", "FILE", Scope::kSimulating, false, "log the XPUs' accesses to the host as CSV"},
     {"timeout", "TIME", Scope::kSimulating, false, "limit the simulated time, such as 10ms"},
     {"seed", "N", Scope::kSimulating, false, "the source of all randomness (default: 0)"},
     {"with", "PATH[=GUEST_PATH]", Scope::kLinux, true, "copy a file or folder into the guest"},
@@ -323,6 +324,7 @@ Options parse_options(const std::vector<std::string>& arguments) {
     options.pass_on = words.values["pass-on"];
     options.fail_on = words.values["fail-on"];
     options.stats = words.single("stats");
+    options.dma_log = words.single("dma-log");
     options.pcap = words.single("pcap");
     return options;
 }

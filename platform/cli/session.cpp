@@ -77,6 +77,9 @@ Session::Session(const Options& options, const PlatformConfig& config,
         stats_file_.emplace(*options.stats, Place("--stats"));
         statistics_.emplace();
     }
+    if (options.dma_log) {
+        dma_log_.emplace(*options.dma_log);
+    }
     if (options.pcap) {
         capture_.emplace(*options.pcap);
     }
@@ -119,6 +122,9 @@ Outcome Session::run(const std::function<void()>& work, const ProgramReport& pro
     flush();
     storage_.power_off();
     consoles_.check_written();
+    if (dma_log_ && ending.outcome != Outcome::kBadInput) {
+        dma_log_->finish();
+    }
     if (capture_ && ending.outcome != Outcome::kBadInput) {
         capture_->finish();
     }
@@ -173,6 +179,9 @@ void Session::check_outputs_are_distinct(const Options& options, const ProgramFi
     }
     if (const auto& log = options.guest.kernel_log) {
         claim(OutputFile(*log, Place("--kernel-log")).target(), "--kernel-log");
+    }
+    if (dma_log_) {
+        claim(dma_log_->target(), "--dma-log");
     }
     if (capture_) {
         claim(capture_->target(), "--pcap");

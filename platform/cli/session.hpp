@@ -18,6 +18,7 @@
 #include "platform/report/console_input.hpp"
 #include "platform/report/consoles.hpp"
 #include "platform/report/diagnoses.hpp"
+#include "platform/report/dma_log.hpp"
 #include "platform/report/line_watch.hpp"
 #include "platform/report/progress.hpp"
 #include "platform/report/statistics.hpp"
@@ -91,6 +92,7 @@ private:
     std::optional<OutputFile> stats_file_;
     std::optional<Statistics> statistics_;
     std::optional<Capture> capture_;
+    std::optional<DmaLog> dma_log_;
 
     Node& node_;
     Storage storage_;

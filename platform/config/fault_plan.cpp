@@ -26,7 +26,7 @@ struct KindSyntax {
     bool needs_first_key = false;
 };
 
-constexpr std::array<KindSyntax, 10> kKindSyntax{{
+constexpr std::array<KindSyntax, 16> kKindSyntax{{
     {FaultKind::kBitError, "bit_error", {"offset", "count"}},
     {FaultKind::kBadLane, "bad_lane", {"index"}},
     {FaultKind::kFailedTraining, "failed_training", {"count"}},
@@ -37,6 +37,12 @@ constexpr std::array<KindSyntax, 10> kKindSyntax{{
     {FaultKind::kPacketLoss, "packet_loss", {"rate", "duration"}, true},
     {FaultKind::kPacketCorruption, "packet_corruption", {"rate", "duration"}, true},
     {FaultKind::kPacketReordering, "packet_reordering", {"rate", "duration"}, true},
+    {FaultKind::kHungCore, "hung_core", {}},
+    {FaultKind::kPcieLinkLoss, "pcie_link_loss", {"duration"}},
+    {FaultKind::kFailedRead, "failed_read", {"count"}},
+    {FaultKind::kLostInterrupt, "lost_interrupt", {"index", "count"}},
+    {FaultKind::kSpuriousInterrupt, "spurious_interrupt", {"index"}, true},
+    {FaultKind::kCorruptCompletion, "corrupt_completion", {"offset", "count"}},
 }};
 
 constexpr std::array<std::string_view, 3> kTriggerKeys{"at", "on_symbol", "on_access"};
@@ -81,8 +87,9 @@ void check_keys_apply(const YamlNode& entry, const KindSyntax& syntax) {
         };
         if (!takes_it(syntax) && std::ranges::any_of(kKindSyntax, takes_it)) {
             const auto own = std::span(syntax.keys).first(syntax.keys[1].empty() ? 1 : 2);
+            const std::string keys = fmt::format("{}", fmt::join(own, " and "));
             key.fail(fmt::format("{} does not apply to {}, which takes {}", quote(key.text()),
-                                 syntax.name, fmt::join(own, " and ")));
+                                 syntax.name, keys.empty() ? "no such key" : keys));
         }
     }
     if (syntax.needs_first_key) {
@@ -151,11 +158,38 @@ FaultPlan::OnAccess read_access_trigger(const YamlNode& node) {
     return trigger;
 }
 
+/// A global address stands for both the memory and the offset.
+void read_victim_at(const YamlNode& address_node, const YamlNode& entry, FaultPlan& plan) {
+    if (plan.fault.kind != FaultKind::kBitError || plan.fault.offset ||
+        entry.find("in") != nullptr) {
+        address_node.fail("an address is only for a bit_error, in place of 'in' and 'offset'");
+    }
+    const Address address = address_node.number("an address", 0, UINT64_MAX);
+    const Unit unit = maia_unit_at(address);
+    const Address sram = maia_unit_base(unit) + MAIA_SRAM_OFFSET;
+    const bool is_hbm = address % MAIA_XPU_SIZE >= MAIA_HBM_OFFSET;
+    if (!maia_is_xpu_address(address) ||
+        !(is_hbm || Range::at(sram, MAIA_SRAM_LIMIT).contains(address))) {
+        address_node.fail(fmt::format("{:#x} is in no XPU's HBM or SRAM", address));
+    }
+    const bool is_boot_sram = unit == maia_device_unit(maia_unit_xpu(unit));
+    plan.victims = {unit_name(unit) + (is_hbm         ? ""
+                                       : is_boot_sram ? ".boot_sram"
+                                                      : ".sram"),
+                    address_node.place()};
+    plan.fault.offset = address - (is_hbm ? area_around(address).first : sram);
+}
+
 FaultPlan read_fault_plan(const YamlNode& entry) {
-    entry.allow_keys("a fault", {"kind", "in", "at", "on_symbol", "on_access", "delay", "offset",
-                                 "index", "count", "celsius", "rate", "duration", "fused"});
+    entry.allow_keys("a fault",
+                     {"kind", "in", "at", "on_symbol", "on_access", "delay", "offset", "index",
+                      "count", "celsius", "rate", "duration", "fused", "address"});
     FaultPlan plan{.place = entry.place(), .fault = read_injection(entry)};
-    plan.victims = read_name(entry.require("a fault", "in"), "a block's path");
+    if (const YamlNode* address = entry.find("address")) {
+        read_victim_at(*address, entry, plan);
+    } else {
+        plan.victims = read_name(entry.require("a fault", "in"), "a block's path");
+    }
     const auto triggers = std::ranges::count_if(
         kTriggerKeys, [&](std::string_view key) { return entry.find(key) != nullptr; });
     if (triggers > 1) {

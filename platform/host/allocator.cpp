@@ -57,6 +57,14 @@ uint64_t Allocator::largest_gap() const {
     return largest;
 }
 
+uint64_t Allocator::bytes_taken() const {
+    uint64_t taken = size_;
+    for (const auto& [address, size] : gaps_) {
+        taken -= size;
+    }
+    return taken;
+}
+
 uint64_t Allocator::room_taken(Address address, uint64_t size) const {
     return std::min((size + unit_ - 1) / unit_ * unit_, base_ + size_ - address);
 }

@@ -24,6 +24,7 @@ public:
     bool holds(Address address, uint64_t size) const;
 
     uint64_t largest_gap() const;
+    uint64_t bytes_taken() const;
 
 private:
     /// Only the last allocation of a memory can be short of a whole unit.

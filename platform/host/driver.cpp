@@ -133,6 +133,23 @@ void Driver::free(Address address) {
     scrub(address, *size);
 }
 
+uint64_t Driver::hbm_used(unsigned region) {
+    reclaim_lists();
+    return allocators_.at(maia_hbm_base(info_.xpu, region))->bytes_taken();
+}
+
+maia_telemetry Driver::query() {
+    maia_telemetry telemetry{};
+    if (info_.protocol_version == MAIA_PROTOCOL_VERSION) {
+        host_memory_.zero(bounce_buffer_, sizeof telemetry);
+        rings().send({.opcode = MAIA_COMMAND_QUERY, .query = {bounce_buffer_, sizeof telemetry}},
+                     [this](const maia_completion&) { --told_outstanding_; });
+        await_none(++told_outstanding_, "a query");
+        host_memory_.read(bounce_buffer_, writable_bytes_of(telemetry));
+    }
+    return telemetry;
+}
+
 void Driver::check_allocated(Address address, uint64_t size) {
     check_not_harvested(maia_unit_at(address));
     const Allocator* allocator = allocator_of(address);

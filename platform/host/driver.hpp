@@ -10,6 +10,7 @@
 #include <maia/collective.h>
 #include <maia/command.h>
 #include <maia/regs/descriptor.h>
+#include <maia/telemetry.h>
 
 #include <cstdint>
 #include <functional>
@@ -99,6 +100,12 @@ public:
     /// available, but jobs need a little HBM. It waits for the scrubbing of what was freed.
     Address allocate(Address memory, uint64_t size);
     void free(Address address);
+
+    /// How much of an HBM region is allocated.
+    uint64_t hbm_used(unsigned region);
+
+    /// Asks the firmware, and waits. It is all zeros if the firmware does not know the command.
+    maia_telemetry query();
 
     /// Throws unless the bytes lie within one allocation, of this XPU's memory or of the host's.
     void check_allocated(Address address, uint64_t size);

@@ -1,5 +1,6 @@
 #include "platform/host/pci_device.hpp"
 
+#include <fmt/format.h>
 #include <maia/regs/host_interface.h>
 #include <maia/regs/msix.h>
 #include <maia/regs/pci_config.h>
@@ -27,7 +28,7 @@ PciDevice::PciDevice(RootComplex& root, unsigned port, Address& next_bar)
 }
 
 uint32_t PciDevice::read(uint64_t offset) {
-    return root_.read(port_, Space::kMemory, registers_ + MAIA_BAR0_HOST_INTERFACE + offset);
+    return load(registers_ + MAIA_BAR0_HOST_INTERFACE + offset);
 }
 
 void PciDevice::write(uint64_t offset, uint32_t value) {
@@ -49,7 +50,7 @@ uint32_t PciDevice::peek(Address address) {
         shown_ = address - offset;
         write64(MAIA_HOST_INTERFACE__WINDOW(0), *shown_);
     }
-    return root_.read(port_, Space::kMemory, windows_ + offset);
+    return load(windows_ + offset);
 }
 
 uint64_t PciDevice::peek64(Address address) {
@@ -68,6 +69,20 @@ void PciDevice::note_reset() {
 
 void PciDevice::on_interrupt(maia_vector vector, std::function<void()> handler) {
     handlers_.at(vector) = std::move(handler);
+}
+
+/// All ones may be the value, or a read that failed. No XPU has that number.
+uint32_t PciDevice::load(Address address) {
+    if (const uint32_t value = root_.read(port_, Space::kMemory, address); value != UINT32_MAX) {
+        return value;
+    }
+    if (root_.read(port_, Space::kMemory, registers_ + MAIA_HOST_INTERFACE__XPU) == UINT32_MAX) {
+        throw RunEnded(
+            Outcome::kGuestFailure,
+            fmt::format("error: {} xpu{}: it does not answer on PCIe: reads give all ones",
+                        format_time(now()), port_));
+    }
+    return root_.read(port_, Space::kMemory, address);
 }
 
 uint32_t PciDevice::read_configuration(uint64_t offset) {

@@ -24,7 +24,7 @@ public:
     RootComplex& root() { return root_; }
     unsigned xpu() const { return xpu_; }
 
-    /// Registers of the host interface.
+    /// Registers of the host interface. A read throws RunEnded if the XPU does not answer.
     uint32_t read(uint64_t offset);
     void write(uint64_t offset, uint32_t value);
     void write64(uint64_t offset, uint64_t value);
@@ -44,6 +44,7 @@ public:
     void on_interrupt(maia_vector vector, std::function<void()> handler);
 
 private:
+    uint32_t load(Address address);
     uint32_t read_configuration(uint64_t offset);
     void write_configuration(uint64_t offset, uint32_t value);
     Address place_bar(uint64_t offset, Address& next);

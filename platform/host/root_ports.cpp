@@ -5,8 +5,9 @@
 
 namespace maia {
 
-RootPorts::Port::Port(unsigned index)
-    : configuration(indexed_name("configuration", index).c_str(),
+RootPorts::Port::Port(unsigned index, PcieEndpoint& device)
+    : endpoint(device),
+      configuration(indexed_name("configuration", index).c_str(),
                     {.name = "host", .kind = Initiator::Kind::kHost}),
       memory(indexed_name("mmio", index).c_str(),
              {.name = "host", .kind = Initiator::Kind::kHost}) {}
@@ -15,7 +16,7 @@ RootPorts::RootPorts(const sc_core::sc_object& owner, std::span<PcieEndpoint* co
                      Simulation& simulation)
     : simulation_(simulation), sender_(owner, "sender"), answer_arrival_(owner, "answer") {
     for (PcieEndpoint* endpoint : endpoints) {
-        Port& port = ports_.emplace_back(ports_.size());
+        Port& port = ports_.emplace_back(ports_.size(), *endpoint);
         port.configuration.socket.bind(endpoint->config);
         port.memory.socket.bind(endpoint->mmio);
     }
@@ -43,6 +44,10 @@ uint32_t RootPorts::inspect(unsigned port, Address address) {
     uint32_t value = UINT32_MAX;
     master(port, Space::kMemory).debug_read(address, writable_bytes_of(value));
     return value;
+}
+
+void RootPorts::reset_bus(unsigned port) {
+    ports_.at(port).endpoint.reset_function();
 }
 
 BusMaster& RootPorts::master(unsigned port, Space space) {

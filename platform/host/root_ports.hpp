@@ -33,10 +33,14 @@ public:
     /// A read of memory space by debug transport, for when the run has ended. It takes no time.
     uint32_t inspect(unsigned port, Address address);
 
+    /// A hot reset.
+    void reset_bus(unsigned port);
+
 private:
     struct Port {
-        explicit Port(unsigned index);
+        Port(unsigned index, PcieEndpoint& device);
 
+        PcieEndpoint& endpoint;
         BusMaster configuration;
         BusMaster memory;
     };

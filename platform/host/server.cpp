@@ -93,6 +93,7 @@ private:
         const auto [operation, subject, amount] = request;
         switch (operation) {
             case MAIA_WIRE_INFO: return info(subject);
+            case MAIA_WIRE_STATUS: return status(subject);
             case MAIA_WIRE_ALLOCATE:
                 return {.value = context_->allocate(owner_of(subject), subject, amount)};
             case MAIA_WIRE_FREE: context_->free(owner_of(subject), subject); return {};
@@ -139,6 +140,19 @@ private:
         std::ranges::copy(known.good_tiles, info.good_tiles);
         send(Reply{});
         send(bytes_of(info));
+        return {};
+    }
+
+    /// A query waits for an XPU that is booting, and one that has failed has ended the run.
+    Reply status(unsigned device) {
+        Driver& driver = owner_of(maia_xpu_base(device));
+        maia_device_status status{.state = MAIA_DEVICE_READY};
+        status.telemetry = driver.query();
+        for (unsigned region = 0; region < driver.info().hbm_regions; ++region) {
+            status.hbm_used[region] = driver.hbm_used(region);
+        }
+        send(Reply{});
+        send(bytes_of(status));
         return {};
     }
 

@@ -26,4 +26,4 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/firmware/host/driver ${folder}/driver SYM
 
 # All that a guest needs beside maia-vp.
 add_custom_target(maia_linux_guest)
-add_dependencies(maia_linux_guest libmaia maia-init maia-inject maia_stock_firmware)
+add_dependencies(maia_linux_guest libmaia maia-init maia-inject maia-smi maia_stock_firmware)

@@ -67,6 +67,7 @@ void add_system(Archive& archive, const fs::path& installation) {
     archive.add_from_host("/init", data_folder() / "linux/maia-init", place);
     archive.add_from_host("/usr/bin/maia-inject", data_folder() / "linux/maia-inject", place);
     archive.add_from_host("/usr/lib/libmaia.so.1", installation / "lib/libmaia.so.1", place);
+    archive.add_from_host("/usr/bin/maia-smi", installation / "bin/maia-smi", place);
     archive.add_file("/etc/passwd", "root::0:0::/work:/bin/sh\nnobody::65534:65534::/:/bin/sh\n");
     archive.add_file("/etc/group", "root::0:\nnogroup::65534:\n");
     for (const char* folder : {"/run", "/tmp", GUEST_WORK_FOLDER}) {

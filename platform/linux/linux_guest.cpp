@@ -106,6 +106,11 @@ private:
             pacer_.advance(guest_runs());
             send_reply(socket, carry_out(port, *access));
         } else if (std::holds_alternative<ProxyReset>(request)) {
+            // QEMU resets its buses when it starts, and that is power-on.
+            if (init_.has_started()) {
+                pacer_.advance(guest_runs());
+                root_.ports.reset_bus(port);
+            }
             send_reply(socket, 0);
         }
     }

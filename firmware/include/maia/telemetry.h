@@ -46,7 +46,7 @@ struct maia_telemetry {
     uint16_t hbm_regions;
     uint16_t stacks_per_region;
     uint64_t uptime_ns;
-    struct maia_ecc_counts sram_ecc; /* of the I/O dies, the clusters and the live tiles together */
+    struct maia_ecc_counts sram_ecc; /* of every SRAM together, but for those of dead tiles */
     struct maia_region_telemetry regions[MAIA_MAX_HBM_REGIONS];
     struct maia_nic_telemetry nics[MAIA_IO_DIES];
 };

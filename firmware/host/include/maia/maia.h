@@ -13,6 +13,7 @@
 #include <maia/descriptor.h>
 #include <maia/regs/queue.h>
 #include <maia/report.h>
+#include <maia/telemetry.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -56,9 +57,28 @@ struct maia_device_info {
     uint64_t io_sram_size;
     uint64_t hbm_region_size;
     uint32_t good_tiles[MAIA_MAX_CLUSTERS]; /* for each cluster, a bit a tile */
-    uint64_t resets; /* since the node was opened; each loses what the XPU's memories held */
+    uint64_t resets;  /* since the node was opened; each loses what the XPU's memories held */
     uint64_t time_ns; /* the device's time at this call, since its power-on */
     uint64_t reserved[15];
+};
+
+enum maia_device_state {
+    MAIA_DEVICE_READY = 0,
+    MAIA_DEVICE_BOOTING = 1,
+    MAIA_DEVICE_FAILED = 2, /* its firmware did not start, or has stopped for good */
+    MAIA_DEVICE_LOST = 3,   /* it does not answer on PCIe, or has been removed */
+};
+
+/* Later releases give meaning to `reserved`, and let the telemetry grow into `room`. */
+struct maia_device_status {
+    uint32_t state;                          /* an enum maia_device_state */
+    uint32_t boot_error;                     /* FAILED: an enum maia_boot_error */
+    uint64_t hbm_used[MAIA_MAX_HBM_REGIONS]; /* bytes, by all applications and the driver */
+    uint64_t reserved[8];
+    union {
+        uint64_t room[128];
+        struct maia_telemetry telemetry; /* all zeros unless firmware has answered */
+    };
 };
 
 /* Why a job failed. `error` is MAIA_QUEUE_ERROR_NONE unless its queue halted. */
@@ -86,6 +106,10 @@ MAIA_API void maia_close(struct maia_node* node);
 MAIA_API unsigned maia_device_count(const struct maia_node* node);
 MAIA_API enum maia_status maia_get_device_info(struct maia_node* node, unsigned device,
                                                struct maia_device_info* info);
+
+/* Asks the firmware, if the device is ready, and waits for its answer. */
+MAIA_API enum maia_status maia_get_device_status(struct maia_node* node, unsigned device,
+                                                 struct maia_device_status* status);
 
 /*
  * Allocates zeroed bytes, aligned to 256. `memory` is maia_hbm_base(...), the maia_sram_base(...)

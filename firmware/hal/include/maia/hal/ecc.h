@@ -31,4 +31,10 @@ void maia_ecc_scrub(maia_unit_t unit, uint64_t offset);
 /* Moves a page onto a spare row. Returns false if there is none left. */
 bool maia_ecc_retire(maia_unit_t unit, uint64_t offset);
 
+/* Errors logged since reset. */
+uint32_t maia_ecc_corrected(maia_unit_t unit);
+uint32_t maia_ecc_uncorrectable(maia_unit_t unit);
+
+uint32_t maia_ecc_spare_rows(maia_unit_t unit);
+
 #endif
