@@ -68,14 +68,14 @@ std::unique_ptr<ConsolePort> open_port(const Consoles::Console& console) {
 }  // namespace
 
 Consoles::Consoles(const PlatformConfig& config, std::span<const std::string> choices,
-                   std::optional<Unit> bare_core) {
+                   std::optional<Unit> bare_core, bool has_standard_output) {
     const std::map<Unit, Destination> chosen = parse_choices(config, choices, bare_core);
     const bool stdio_is_taken = std::ranges::any_of(
         chosen, [](const auto& entry) { return entry.second.kind == Kind::kStandardStreams; });
     for (const Unit core : bare_core ? std::vector{*bare_core} : all_cores(config)) {
         if (const auto found = chosen.find(core); found != chosen.end()) {
             assign(core, found->second.kind, found->second.path);
-        } else if (!stdio_is_taken) {
+        } else if (has_standard_output && !stdio_is_taken) {
             assign(core, Kind::kStandardOutput, {});
         }
     }

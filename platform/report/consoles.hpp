@@ -28,10 +28,11 @@ public:
     };
 
     /// Checks the values of --console and touches nothing. Throws InputError.
-    /// Cores that no value names share standard output, unless `stdio` has been given to others.
+    /// Cores that no value names share standard output, unless `stdio` has been given to others
+    /// or it is not ours to use.
     /// In a bare-metal run, `bare_core` is the only one that has a console.
     Consoles(const PlatformConfig& config, std::span<const std::string> choices,
-             std::optional<Unit> bare_core);
+             std::optional<Unit> bare_core, bool has_standard_output = true);
 
     /// Opens the ports, and says on standard error where each pseudo-terminal is.
     void open();
