@@ -58,6 +58,19 @@ static enum maia_status get_info(struct maia_node* node, unsigned device,
     return outcome(error, "ask about the device");
 }
 
+static enum maia_status get_status(struct maia_node* node, unsigned device,
+                                   struct maia_device_status* status) {
+    /* First, so that the state explains a query that has failed. */
+    struct maia_ioctl_query query = {device, sizeof status->room, (uintptr_t)status->room};
+    const int query_error = request(node, MAIA_IOCTL_QUERY, &query);
+    struct maia_ioctl_info known = {.xpu = device};
+    const int error = request(node, MAIA_IOCTL_INFO, &known);
+    status->state = known.state;
+    status->boot_error = known.boot_error;
+    memcpy(status->hbm_used, known.hbm_used, sizeof status->hbm_used);
+    return outcome(error != 0 ? error : query_error == ENOMEM ? ENOMEM : 0, "ask about the device");
+}
+
 static enum maia_status allocate(struct maia_node* node, uint64_t memory, uint64_t size,
                                  uint64_t* address) {
     struct maia_ioctl_allocate arguments = {.memory = memory, .size = size};
@@ -218,6 +231,7 @@ static void close_devices(struct maia_node* node) {
 static const struct maia_backend backend = {
     .close = close_devices,
     .info = get_info,
+    .status = get_status,
     .allocate = allocate,
     .free = free_memory,
     .allocate_semaphores = allocate_semaphores,

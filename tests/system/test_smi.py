@@ -69,7 +69,7 @@ def test_json_on_the_builtin_host(tmp_path):
 def test_table_has_a_row_for_each_xpu(tmp_path):
     lines = smi(options=f"--config '{configuration(tmp_path)}'").stdout.splitlines()
     assert len(lines) == 3
-    assert lines[2].split() == ["1", "ready", "7", "0", "0/4096", "*99", "C", "0", "0", "31/32"]
+    assert lines[2].split() == ["1", "ready", "7", "0/4096", "*99", "C", "0", "0", "31/32"]
 
 
 def test_bad_argument_and_missing_node_are_told_apart():
@@ -81,7 +81,7 @@ def test_same_binary_in_the_guest_also_sees_faults_made_on_demand(tmp_path):
     script = f"""
         maia-inject kind=bit_error address={TILE_SRAM + 0x40:#x}
         maia-inject kind=bit_error address={HBM1 + 0x10000:#x} count=3
-        until maia-smi | awk '$1 == 1 && $8 == 1 && $9 == 1' | grep -q .; do sleep 0.2; done
+        until maia-smi | awk '$1 == 1 && $7 == 1 && $8 == 1' | grep -q .; do sleep 0.2; done
         maia-smi --json
     """
     run = run_guest(script, cwd=tmp_path, options=["--config", configuration(tmp_path)])

@@ -54,8 +54,8 @@ static void print_nic(const struct maia_nic_telemetry* nic) {
 }
 
 static void print_xpu(const struct xpu* xpu) {
-    printf("\n {\"xpu\": %u, \"state\": \"%s\", \"cores_online\": %u, \"resets\": %" PRIu64,
-           xpu->info.xpu, state_name(xpu), xpu->info.cores_online, xpu->info.resets);
+    printf("\n {\"xpu\": %u, \"state\": \"%s\", \"cores_online\": %u", xpu->info.xpu,
+           state_name(xpu), xpu->info.cores_online);
     if (xpu->status.boot_error != MAIA_BOOT_ERROR_NONE) {
         printf(", \"error\": \"%s\"", maia_boot_error_text(xpu->status.boot_error));
     }

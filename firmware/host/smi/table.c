@@ -5,7 +5,7 @@
 
 #include "smi.h"
 
-#define ROW "%-4s %-8s %5s %6s %19s %11s %9s %13s %8s\n"
+#define ROW "%-4s %-8s %5s %19s %11s %9s %13s %8s\n"
 
 struct cell {
     char text[48];
@@ -70,13 +70,13 @@ static void print_row(const struct xpu* xpu) {
     }
     const bool known = has_telemetry(xpu);
     printf(ROW, number(xpu->info.xpu).text, state_name(xpu), number(xpu->info.cores_online).text,
-           number(xpu->info.resets).text, memory(xpu).text,
-           known ? temperature(telemetry).text : "-", known ? number(corrected).text : "-",
-           known ? number(uncorrectable).text : "-", known ? links(telemetry).text : "-");
+           memory(xpu).text, known ? temperature(telemetry).text : "-",
+           known ? number(corrected).text : "-", known ? number(uncorrectable).text : "-",
+           known ? links(telemetry).text : "-");
 }
 
 void print_table(const struct xpu* xpus, unsigned count) {
-    printf(ROW, "XPU", "State", "Cores", "Resets", "HBM used (MiB)", "Temperature", "Corrected",
+    printf(ROW, "XPU", "State", "Cores", "HBM used (MiB)", "Temperature", "Corrected",
            "Uncorrectable", "Links up");
     for (unsigned device = 0; device < count; ++device) {
         print_row(&xpus[device]);
