@@ -10,6 +10,7 @@ include(cmake/Targets.cmake)
 add_subdirectory(models)
 add_subdirectory(firmware)
 add_subdirectory(platform)
+include(cmake/Package.cmake)
 
 enable_testing()
 add_subdirectory(tests)

@@ -9,6 +9,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The build folder is laid out like an installation, so programs find their data beside them.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(MAIA_DATA_DIR ${PROJECT_BINARY_DIR}/share/maia-vp)
 
 # Fusing a multiply and an add changes the rounding, and results must not depend on the host.

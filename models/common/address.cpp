@@ -26,6 +26,9 @@ std::string name_within_xpu(Unit unit) {
         return fmt::format(".mem{}", die);
     }
     const unsigned cluster = maia_unit_cluster(unit);
+    if (cluster >= MAIA_MAX_CLUSTERS && maia_unit_member(unit) == 0) {
+        return fmt::format(".slot{}", cluster - MAIA_MAX_CLUSTERS);
+    }
     if (cluster >= MAIA_MAX_CLUSTERS) {
         return fmt::format(".unit{:#x}", unit - maia_device_unit(xpu));
     }

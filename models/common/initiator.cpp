@@ -50,7 +50,9 @@ bool Reach::in_scope(Address address) const {
             const unsigned cluster = maia_unit_cluster(unit_);
             const Address group = maia_unit_base(maia_cluster_unit(xpu, cluster));
             const Range hbm = Range::at(maia_hbm_base(xpu, cluster), MAIA_HBM_REGION_SIZE);
-            return Range::at(group, MAIA_GROUP_SIZE).contains(address) ||
+            const Range plugins = Range::at(maia_unit_base(maia_plugin_unit(xpu, 0)),
+                                            MAIA_MAX_PLUGINS * MAIA_GROUP_SIZE);
+            return Range::at(group, MAIA_GROUP_SIZE).contains(address) || plugins.contains(address) ||
                    (in_xpu && hbm.contains(address));
         }
         case Scope::kXpu: return in_xpu;

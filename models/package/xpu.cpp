@@ -4,7 +4,8 @@
 
 namespace maia {
 
-Xpu::Xpu(const sc_module_name& name, Position position, const XpuConfig& config)
+Xpu::Xpu(const sc_module_name& name, Position position, const XpuConfig& config,
+         const std::function<void(Xpu&)>& extend)
     : Component(name), debugger("debugger", {.name = "a debugger"}), compute_(position, config) {
     compute_.level.bus.attach(debugger.socket);
 
@@ -44,6 +45,9 @@ Xpu::Xpu(const sc_module_name& name, Position position, const XpuConfig& config)
         was_reset_.pulse(reset_cause_);
         emit(XpuReset{now(), position.xpu, reset_cause_});
     });
+    if (extend) {
+        extend(*this);
+    }
 }
 
 std::vector<Processor*> Xpu::processors() {

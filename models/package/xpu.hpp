@@ -1,6 +1,7 @@
 // The package: a compute die, a memory interface die for each cluster, two I/O dies and the HBM.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -21,8 +22,11 @@ public:
     /// For tools: only its debug accesses may be used.
     BusMaster debugger;
 
-    Xpu(const sc_module_name& name, Position position, const XpuConfig& config);
+    /// `extend` may add blocks, which then belong to the XPU: a module can be made only now.
+    Xpu(const sc_module_name& name, Position position, const XpuConfig& config,
+        const std::function<void(Xpu&)>& extend = {});
 
+    ComputeDie& compute_die() { return compute_; }
     PcieEndpoint& pcie() { return *io_dies_[0]->pcie; }
     Nic& nic(unsigned die) { return io_dies_.at(die)->nic; }
     Processor& dcp() { return compute_.level.processor; }

@@ -52,6 +52,8 @@ public:
     /// How many cycles it has been clocked for.
     virtual uint64_t cycles_run() const { return 0; }
 
+    void declare_state(State& state) override { state.cannot_be_saved("it is a plug-in"); }
+
 protected:
     using Component::Component;
 };

@@ -5,11 +5,13 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <filesystem>
 #include <utility>
 
 #include "platform/config/files.hpp"
 #include "platform/config/parameters.hpp"
+#include "platform/config/plugins.hpp"
 #include "platform/config/quantity.hpp"
 #include "platform/config/yaml.hpp"
 
@@ -22,8 +24,9 @@ namespace fs = std::filesystem;
 constexpr std::array<std::string_view, 4> kMarks{"published", "reported", "estimated", "assumed"};
 constexpr std::string_view kSetByUser = "set";
 
-/// The one key whose value is a list, and so is no parameter.
+/// The keys whose values have a structure, and so are no parameters.
 constexpr std::string_view kFaultsKey = "faults.inject";
+constexpr std::string_view kPluginsKey = "plugins";
 
 fs::path preset_file(std::string_view name) {
     return data_folder() / "presets" / fmt::format("{}.yaml", name);
@@ -57,6 +60,9 @@ public:
             read_override(assignment);
         }
         check_together();
+        if (plugins_ != nullptr) {
+            config_.plugins = read_plugins(*plugins_, config_, plugins_folder_);
+        }
 
         Configuration result{config_, {}, faults_};
         for (size_t i = 0; i < parameters_.size(); ++i) {
@@ -95,7 +101,8 @@ private:
     }
 
     void read_user_file(const fs::path& file) {
-        const YamlDocument document(file);
+        const YamlDocument& document = documents_.emplace_back(file);
+        plugins_folder_ = file.parent_path();
         const YamlNode* preset = document.root().find("preset");
         if (preset != nullptr && !is_preset(preset->text("a preset's name"))) {
             fail_unknown_preset("preset", preset->text(), preset->place());
@@ -126,6 +133,10 @@ private:
                 place.fail(fmt::format("{} is set twice", key));
             }
             faults_ = read_fault_plans(value);
+            return;
+        }
+        if (key == kPluginsKey) {
+            plugins_ = &value;
             return;
         }
         const bool is_map = value.kind() == YamlNode::Kind::kMap;
@@ -166,6 +177,12 @@ private:
             faults_ = read_fault_plans(YamlDocument(list, Place("--set faults.inject")).root());
             return;
         }
+        if (trim(assignment.substr(0, equals)) == kPluginsKey) {
+            const std::string map(assignment.substr(equals + 1));
+            plugins_ = &documents_.emplace_back(map, Place("--set plugins")).root();
+            plugins_folder_.clear();
+            return;
+        }
         assign(index_of(trim(assignment.substr(0, equals)), place),
                trim(assignment.substr(equals + 1)), kSetByUser, place);
     }
@@ -201,7 +218,7 @@ private:
         if (unknown == "seed" || unknown.ends_with(".seed")) {
             return "; give the seed with --seed";
         }
-        std::vector<std::string_view> names{"version", "preset", kFaultsKey};
+        std::vector<std::string_view> names{"version", "preset", kFaultsKey, kPluginsKey};
         for (const Parameter& parameter : parameters_) {
             const std::string_view key = parameter.key;
             names.push_back(key);
@@ -252,6 +269,11 @@ private:
     unsigned layer_ = 0;
     std::vector<FaultPlan> faults_;
     unsigned faults_layer_ = 0;
+
+    // Plug-ins are read last, since they name parts of the node.
+    std::deque<YamlDocument> documents_;
+    const YamlNode* plugins_ = nullptr;
+    fs::path plugins_folder_;
 };
 
 }  // namespace

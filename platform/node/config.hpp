@@ -3,9 +3,11 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <vector>
 
 #include "models/common/options.hpp"
 #include "models/package/config.hpp"
+#include "models/rtl/plugin_config.hpp"
 #include "models/security/cryptography.hpp"
 
 namespace maia {
@@ -37,6 +39,7 @@ struct PacketFaults {
 struct PlatformConfig {
     unsigned xpus = 0;
     XpuConfig xpu;
+    std::vector<PluginConfig> plugins;
     StorageConfig storage;
     HostConfig host;
     PacketFaults packet_faults;

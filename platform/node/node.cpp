@@ -1,12 +1,19 @@
 #include "platform/node/node.hpp"
 
+#include <algorithm>
+
+#include "platform/node/new_blocks.hpp"
+
 namespace maia {
 
 Node::Node(const PlatformConfig& config) {
     options() = config.simulation;
+    const auto extend = [&](Xpu& xpu) {
+        std::ranges::move(add_new_blocks(xpu, config), std::back_inserter(new_blocks_));
+    };
     xpus_ = build_each(config.xpus, [&](unsigned index) {
         return std::make_unique<Xpu>(indexed_name("xpu", index).c_str(),
-                                     Position{index, config.xpus}, config.xpu);
+                                     Position{index, config.xpus}, config.xpu, extend);
     });
     switch_ = std::make_unique<Switch>("switch", config.xpu.network);
     for (unsigned index = 0; index < config.xpus; ++index) {

@@ -8,13 +8,15 @@
 
 #include "models/network/switch.hpp"
 #include "models/package/xpu.hpp"
+#include "models/rtl/block.hpp"
 #include "platform/node/config.hpp"
 
 namespace maia {
 
 class Node {
 public:
-    /// Also makes `config.simulation` the simulation's options.
+    /// Also makes `config.simulation` the simulation's options. Throws InputError if a plug-in does
+    /// not fit its configuration.
     explicit Node(const PlatformConfig& config);
 
     unsigned xpu_count() const { return xpus_.size(); }
@@ -33,6 +35,7 @@ private:
     void lay_cables(unsigned index, const NetworkConfig& network);
 
     std::vector<std::unique_ptr<Xpu>> xpus_;
+    std::vector<std::unique_ptr<Block>> new_blocks_;
     std::unique_ptr<Switch> switch_;
 };
 

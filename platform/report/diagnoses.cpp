@@ -96,6 +96,9 @@ std::string Diagnoses::whereabouts(const Core& core) {
 }
 
 void Diagnoses::finish() const {
+    if (!block_line_.empty()) {
+        say_(block_line_);
+    }
     if (left_out_ != 0) {
         say_(fmt::format("note: {} more like the above {} not shown", left_out_,
                          left_out_ == 1 ? "was" : "were"));
@@ -120,6 +123,27 @@ void Diagnoses::on_error(const GuestError& error) {
     }
     say_(fmt::format("error: {} {}: {}{}", format_time(error.time), who, error.what,
                      note(error.note)));
+}
+
+void Diagnoses::on_block_failure(const BlockFailed& failure) {
+    std::string message =
+        fmt::format("error: {} {}: {}", format_time(failure.time), failure.block, failure.what);
+    if (const Initiator* who = failure.initiator) {
+        message += note("it was serving " + (who->kind == Initiator::Kind::kCore
+                                                 ? core_at(who->unit, who->pc)
+                                                 : who->name));
+    }
+    simulation_.end(Outcome::kPlatformFault, message);
+}
+
+void Diagnoses::on_block_text(std::string_view text) {
+    for (const char letter : text) {
+        if (letter == '\n') {
+            say_(std::exchange(block_line_, {}));
+        } else {
+            block_line_ += letter;
+        }
+    }
 }
 
 void Diagnoses::on_reset(const XpuReset& reset) {

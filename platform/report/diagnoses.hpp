@@ -12,6 +12,7 @@
 #include "models/common/queue_events.hpp"
 #include "models/cpu/core.hpp"
 #include "models/package/xpu.hpp"
+#include "models/rtl/block.hpp"
 #include "platform/debug/core_sources.hpp"
 #include "platform/node/simulation.hpp"
 
@@ -45,6 +46,8 @@ private:
     void on_halt(const QueueHalted& halt);
     void on_exit(const GuestExit& exit);
     void on_lock_up(const CoreLockedUp& lock_up);
+    void on_block_failure(const BlockFailed& failure);
+    void on_block_text(std::string_view text);
 
     /// Counts a message, and says whether it is to be shown.
     bool admit(const std::string& place, std::string message);
@@ -65,6 +68,10 @@ private:
     /// Firmware may deal with a halted queue, so it is told only if the run then gets stuck.
     std::string last_halt_;
 
+    std::string block_line_;  ///< What RTL has printed since its last newline.
+
+    Listener<BlockFailed> block_failures_{[this](const auto& event) { on_block_failure(event); }};
+    Listener<BlockPrinted> block_text_{[this](const auto& event) { on_block_text(event.text); }};
     Listener<GuestError> errors_{[this](const GuestError& error) { on_error(error); }};
     Listener<XpuReset> resets_{[this](const XpuReset& reset) { on_reset(reset); }};
     Listener<QueueHalted> halts_{[this](const QueueHalted& halt) { on_halt(halt); }};
