@@ -23,9 +23,21 @@ bool maia_queue_push(struct maia_queue* queue, const struct maia_descriptor* des
         maia_queue_pending(queue) == queue->entries) {
         return false;
     }
-    queue->ring[queue->pushed % queue->entries] = *descriptor;
-    maia_write32(queue->registers + MAIA_QUEUE__DOORBELL, ++queue->pushed);
+    *maia_queue_next_entry(queue) = *descriptor;
+    maia_queue_ring(queue);
     return true;
+}
+
+struct maia_descriptor* maia_queue_next_entry(const struct maia_queue* queue) {
+    return &queue->ring[queue->pushed % queue->entries];
+}
+
+void maia_queue_ring(struct maia_queue* queue) {
+    maia_write32(queue->registers + MAIA_QUEUE__DOORBELL, ++queue->pushed);
+}
+
+void maia_queue_set_context(const struct maia_queue* queue, uint32_t context) {
+    maia_write32(queue->registers + MAIA_QUEUE__CONTEXT, context);
 }
 
 uint32_t maia_queue_pending(struct maia_queue* queue) {
@@ -63,6 +75,14 @@ void maia_queue_revive(const struct maia_queue* queue) {
 
 void maia_queue_enable_interrupt(const struct maia_queue* queue) {
     maia_write32(queue->registers + MAIA_QUEUE__INTR_ENABLE, ALL_INTERRUPTS);
+}
+
+void maia_queue_interrupt_when_done(const struct maia_queue* queue, bool enable) {
+    const uint32_t done = MAIA_QUEUE__INTR_STATE__DONE_bm;
+    if (enable) {
+        maia_write32(queue->registers + MAIA_QUEUE__INTR_STATE, done);
+    }
+    maia_write32(queue->registers + MAIA_QUEUE__INTR_ENABLE, ALL_INTERRUPTS & ~(enable ? 0 : done));
 }
 
 void maia_queue_acknowledge(const struct maia_queue* queue) {

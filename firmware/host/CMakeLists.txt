@@ -24,7 +24,7 @@ add_library(libmaia_interface INTERFACE)
 target_include_directories(libmaia_interface INTERFACE include driver/include)
 target_link_libraries(libmaia_interface INTERFACE maia_protocols)
 
-add_library(libmaia SHARED child.c devices.c device_errors.c maia.c simulator.c)
+add_library(libmaia SHARED child.c devices.c device_errors.c kernel.c maia.c simulator.c)
 target_compile_definitions(libmaia PRIVATE _GNU_SOURCE)
 target_link_libraries(libmaia PUBLIC libmaia_interface)
 set_target_properties(libmaia PROPERTIES OUTPUT_NAME maia SOVERSION 1 C_VISIBILITY_PRESET hidden)

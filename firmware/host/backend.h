@@ -53,4 +53,8 @@ enum maia_status maia_open_devices(struct maia_node** node);
 enum maia_status maia_error(enum maia_status status, const char* format, ...)
     __attribute__((format(printf, 2, 3)));
 
+static inline enum maia_status null_argument(const char* function) {
+    return maia_error(MAIA_ERROR_INVALID, "%s was given a null pointer", function);
+}
+
 #endif

@@ -33,10 +33,6 @@ const char* maia_status_text(enum maia_status status) {
     return "unknown status";
 }
 
-static enum maia_status null_argument(const char* function) {
-    return maia_error(MAIA_ERROR_INVALID, "%s was given a null pointer", function);
-}
-
 static enum maia_status no_such_device(const struct maia_node* node, unsigned device) {
     return maia_error(MAIA_ERROR_INVALID, "there is no device %u: the node has %u", device,
                       node->device_count);

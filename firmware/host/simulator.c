@@ -165,6 +165,15 @@ static enum maia_status submit_lane(struct maia_node* node,
     return status;
 }
 
+static enum maia_status launch(struct maia_node* node, maia_unit_t tile, const void* record,
+                               size_t size, maia_job_t* job) {
+    const struct maia_wire_request request = {MAIA_WIRE_LAUNCH, tile, size};
+    struct maia_wire_reply reply = {0};
+    const enum maia_status status = call(node, request, record, size, &reply);
+    *job = reply.value;
+    return status;
+}
+
 static enum maia_status wait_for_job(struct maia_node* node, maia_job_t job, uint64_t timeout_ns,
                                      struct maia_job_fault* fault) {
     const struct maia_wire_request request = {MAIA_WIRE_WAIT, job, timeout_ns};
@@ -244,6 +253,7 @@ static const struct maia_backend backend = {
     .read = read_memory,
     .submit = submit,
     .run_collective = run_collective,
+    .launch = launch,
     .wait = wait_for_job,
     .update = update,
     .read_reports = read_reports,

@@ -23,6 +23,7 @@ enum maia_wire_operation {
     MAIA_WIRE_READ,    /* address, size; after a good reply, the data, and a second reply */
     MAIA_WIRE_SUBMIT,  /* queue, length, and at once the descriptors -> job */
     MAIA_WIRE_LANE,    /* rank, lane, and at once the struct maia_collective -> job */
+    MAIA_WIRE_LAUNCH,  /* tile, size, and at once the record -> job */
     MAIA_WIRE_WAIT,    /* job, timeout -> fault */
     MAIA_WIRE_UPDATE,  /* device, size, and at once the image -> job */
     MAIA_WIRE_REPORTS, /* 0, capacity -> count; then the reports, and a second reply -> dropped */

@@ -30,6 +30,7 @@ static void start_afresh(struct maia_jobs* jobs) {
 
 void maia_jobs_open(struct maia_jobs* jobs, maia_handle_t queue) {
     jobs->accepted = jobs->reported = 0;
+    jobs->is_lent = false;
     maia_queue_open(&jobs->queue, queue, jobs->ring, MAIA_QUEUE_DEPTH);
     maia_queue_enable_interrupt(&jobs->queue);
 }
@@ -39,13 +40,23 @@ bool maia_jobs_accept(struct maia_jobs* jobs, const struct maia_command* command
         return false;
     }
     jobs->commands[jobs->accepted % MAIA_QUEUE_DEPTH] = *command;
-    push(jobs, jobs->accepted++);
+    if (!jobs->is_lent) {
+        push(jobs, jobs->accepted);
+    }
+    ++jobs->accepted;
     return true;
+}
+
+void maia_jobs_take_back(struct maia_jobs* jobs) {
+    jobs->is_lent = false;
+    maia_queue_open(&jobs->queue, jobs->queue.handle, jobs->ring, MAIA_QUEUE_DEPTH);
+    maia_queue_interrupt_when_done(&jobs->queue, true);
+    start_afresh(jobs);
 }
 
 bool maia_jobs_collect(struct maia_jobs* jobs, struct maia_completion* completion) {
     const uint32_t outstanding = jobs->accepted - jobs->reported;
-    if (outstanding == 0) {
+    if (outstanding == 0 || jobs->is_lent) {
         return false;
     }
     /* In this order: once the queue has halted its head stands still, at the command at fault. */

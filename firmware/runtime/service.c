@@ -2,6 +2,7 @@
 #include <maia/hal/identity.h>
 #include <maia/hal/mailbox.h>
 #include <maia/hal/sync.h>
+#include <maia/launch.h>
 #include <maia/runtime/memory_errors.h>
 #include <maia/runtime/recovery.h>
 #include <maia/runtime/service.h>
@@ -172,14 +173,22 @@ static bool is_valid(const struct maia_command* command) {
             return command->fill.bytes <= MAIA_MAX_TRANSFER_BYTES &&
                    command->fill.value <= UINT8_MAX;
         case MAIA_COMMAND_SUBMIT: return command->submit.reserved == 0;
+        case MAIA_COMMAND_LAUNCH:
+            return command->launch.reserved == 0 &&
+                   maia_handle_number(command->launch.queue) == MAIA_KERNEL_QUEUE;
         default: return false;
     }
+}
+
+/* Both have their queue in the same place, and travel alike. */
+static bool names_queue(const struct maia_command* command) {
+    return command->opcode == MAIA_COMMAND_SUBMIT || command->opcode == MAIA_COMMAND_LAUNCH;
 }
 
 /* The queue of this processor's own that the command is for, if any. */
 static struct maia_jobs* jobs_for(struct maia_service* service,
                                   const struct maia_command* command) {
-    if (command->opcode != MAIA_COMMAND_SUBMIT) {
+    if (!names_queue(command)) {
         return service->transfers;
     }
     if (maia_handle_unit(command->submit.queue) != service->self) {
@@ -196,7 +205,7 @@ static struct maia_jobs* jobs_for(struct maia_service* service,
 /* The child on the way to the command's queue, if there is one and it speaks our protocol. */
 static struct maia_child* child_for(struct maia_service* service,
                                     const struct maia_command* command) {
-    if (command->opcode != MAIA_COMMAND_SUBMIT) {
+    if (!names_queue(command)) {
         return NULL;
     }
     maia_unit_t unit = maia_handle_unit(command->submit.queue);
@@ -244,6 +253,13 @@ static bool dispatch(struct maia_service* service, union maia_ring_entry* entry)
     }
     if (!is_valid(command)) {
         answer(service, command, MAIA_COMPLETION_BAD_COMMAND);
+        return true;
+    }
+    if (command->opcode == MAIA_COMMAND_LAUNCH && service->accept_launch != NULL) {
+        const enum maia_completion_status status = service->accept_launch(command);
+        if (status != MAIA_COMPLETION_DONE) {
+            answer(service, command, status);
+        }
         return true;
     }
     struct maia_jobs* jobs = jobs_for(service, command);
@@ -303,9 +319,13 @@ static void step_until_done(void* service) {
     }
 }
 
-void maia_service_run(struct maia_service* service) {
+void maia_service_check_in(const struct maia_service* service) {
     const uint32_t version = maia_read32(MAIA_MAILBOX(service->self, version));
     maia_check_in(version == MAIA_MAILBOX_VERSION ? MAIA_PROTOCOL_VERSION : 0);
+}
+
+void maia_service_run(struct maia_service* service) {
+    maia_service_check_in(service);
     for (;;) {
         maia_service_acknowledge(service, maia_wait_for_events(MAIA_NEVER));
         /* A tile that cuts this short has raised an interrupt, so the next wait is none. */

@@ -10,18 +10,22 @@ enum priority { NONE, WAKES, ALONE, TRAPS };
 static uint32_t claimed;
 
 /*
- * Sleeps until the deadline, or until a source above `threshold` is pending. Traps are held off
- * meanwhile, and the caller allows them again with `resume`.
+ * Calls `work` with interrupts set for the deadline and for the sources above `threshold`. Traps
+ * are held off meanwhile, and the caller allows them again with `resume`.
  */
-static uint64_t doze(enum priority threshold, uint64_t deadline) {
+static uint64_t attend(enum priority threshold, uint64_t deadline, void (*work)(void)) {
     const uint64_t traps = MAIA_CSR_READ(mstatus) & MAIA_MSTATUS_MIE;
     MAIA_CSR_CLEAR(mstatus, MAIA_MSTATUS_MIE);
     maia_plic_set_threshold(threshold);
     maia_clint_set_alarm(deadline);
     MAIA_CSR_WRITE(mie, MAIA_MIE_MEIE | MAIA_MIE_MTIE);
-    maia_wfi();
+    work();
     MAIA_CSR_WRITE(mie, MAIA_MIE_MEIE);
     return traps;
+}
+
+static uint64_t doze(enum priority threshold, uint64_t deadline) {
+    return attend(threshold, deadline, maia_wfi);
 }
 
 static void resume(uint64_t traps) {
@@ -54,12 +58,16 @@ void maia_trap_on(enum maia_irq source) {
 }
 
 uint32_t maia_wait_for_events(uint64_t deadline) {
+    return maia_work_until_events(deadline, maia_wfi);
+}
+
+uint32_t maia_work_until_events(uint64_t deadline, void (*work)(void)) {
     for (unsigned source = 0; claimed != 0; ++source, claimed >>= 1) {
         if (claimed & 1) {
             maia_plic_complete(source);
         }
     }
-    const uint64_t traps = doze(NONE, deadline);
+    const uint64_t traps = attend(NONE, deadline, work);
     for (unsigned source = maia_plic_claim(); source != 0; source = maia_plic_claim()) {
         claimed |= 1U << source;
     }

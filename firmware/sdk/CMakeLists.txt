@@ -11,10 +11,12 @@ set(registers ${PROJECT_SOURCE_DIR}/models/registers)
 
 # The templates take their addresses from the address map, and RAM sizes from the default preset.
 set(address_map ${registers}/include/maia/address.h)
+set(launch ${firmware}/include/maia/launch.h)
 set(preset ${PROJECT_SOURCE_DIR}/platform/config/presets/maia300.yaml)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${address_map} ${preset})
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${address_map} ${launch} ${preset})
 file(STRINGS ${address_map} lines REGEX "MAIA_[A-Z_]+ (= )?[0-9]")
-foreach(line IN LISTS lines)
+file(STRINGS ${launch} window REGEX "define MAIA_KERNEL_")
+foreach(line IN LISTS lines window)
     if(line MATCHES "(MAIA_[A-Z_]+) (= )?([0-9][0-9a-fx]*)")
         set(${CMAKE_MATCH_1} ${CMAKE_MATCH_3})
     endif()
@@ -27,6 +29,8 @@ set(role rom)
 configure_file(rom.ld.in ${MAIA_SDK_DIR}/rom.ld @ONLY)
 configure_file(role.specs.in ${MAIA_SDK_DIR}/rom.specs @ONLY)
 configure_file(sections.ld ${MAIA_SDK_DIR}/sections.ld COPYONLY)
+configure_file(kernel.ld.in ${MAIA_SDK_DIR}/kernel.ld @ONLY)
+configure_file(kernel.specs ${MAIA_SDK_DIR}/kernel.specs COPYONLY)
 
 set(devicetrees "")
 foreach(role dcp ccp tcp)
@@ -60,7 +64,7 @@ foreach(role dcp ccp tcp)
 endforeach()
 
 set(headers "")
-foreach(folder ${registers} ${firmware} ${firmware}/hal ${firmware}/runtime)
+foreach(folder ${registers} ${firmware} ${firmware}/hal ${firmware}/kernel ${firmware}/runtime)
     file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${folder}/include ${folder}/include/*.h)
     maia_copy_headers(headers ${folder}/include ${MAIA_SDK_DIR}/include ${names})
 endforeach()
@@ -99,14 +103,20 @@ function(maia_cross_compile objects)
     set(${objects} ${all} PARENT_SCOPE)
 endfunction()
 
-set(libraries ${MAIA_SDK_DIR}/maia-start.o)
-maia_cross_compile(start ${firmware}/runtime/start.S)
-add_custom_command(
-    OUTPUT ${libraries}
-    COMMAND ${CMAKE_COMMAND} -E copy ${start} ${libraries}
-    DEPENDS ${start})
-foreach(name hal runtime)
-    file(GLOB sources CONFIGURE_DEPENDS ${firmware}/${name}/*.c)
+set(libraries "")
+set(start_folders runtime kernel)
+set(start_files maia-start.o maia-kernel-start.o)
+foreach(folder name IN ZIP_LISTS start_folders start_files)
+    maia_cross_compile(start ${firmware}/${folder}/start.S)
+    add_custom_command(
+        OUTPUT ${MAIA_SDK_DIR}/${name}
+        COMMAND ${CMAKE_COMMAND} -E copy ${start} ${MAIA_SDK_DIR}/${name}
+        DEPENDS ${start})
+    list(APPEND libraries ${MAIA_SDK_DIR}/${name})
+endforeach()
+foreach(name hal kernel runtime)
+    file(GLOB sources CONFIGURE_DEPENDS ${firmware}/${name}/*.[cS])
+    list(REMOVE_ITEM sources ${firmware}/${name}/start.S)
     maia_cross_compile(objects ${sources})
     set(library ${MAIA_SDK_DIR}/libmaia_${name}.a)
     add_custom_command(
@@ -133,4 +143,20 @@ function(maia_firmware role)
         DEPENDS ${objects} ${linked})
     add_custom_target(maia_${role}_firmware ALL DEPENDS ${elf})
     add_dependencies(maia_${role}_firmware maia_sdk)
+endfunction()
+
+# maia_kernel(NAME SOURCE...) builds share/maia-vp/kernels/NAME.elf, as the target maia_NAME_kernel.
+function(maia_kernel name)
+    set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -O2)
+    maia_cross_compile(objects ${ARGN})
+    set(elf ${MAIA_DATA_DIR}/kernels/${name}.elf)
+    file(MAKE_DIRECTORY ${MAIA_DATA_DIR}/kernels)
+    set(linked maia-kernel-start.o libmaia_kernel.a kernel.specs kernel.ld sections.ld)
+    list(TRANSFORM linked PREPEND ${MAIA_SDK_DIR}/)
+    add_custom_command(
+        OUTPUT ${elf}
+        COMMAND ${MAIA_CROSS_CC} -B ${MAIA_SDK_DIR} -specs=kernel.specs ${objects} -o ${elf}
+        DEPENDS ${objects} ${linked})
+    add_custom_target(maia_${name}_kernel ALL DEPENDS ${elf})
+    add_dependencies(maia_${name}_kernel maia_sdk)
 endfunction()

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "models/common/probe.hpp"
+#include "models/cpu/user_mode_ran.hpp"
 #include "models/common/shake.hpp"
 
 namespace maia {
@@ -168,6 +169,9 @@ void Core::step() {
     htif_.poll(state.asleep);
     if (activity_ != Activity::kRunning) {
         return;
+    }
+    if (state.privilege == riscv::Privilege::kUser && !state.asleep) {
+        emit(UserModeRan{now()});
     }
     switch (stop) {
         case riscv::Hart::Stop::kLimit:

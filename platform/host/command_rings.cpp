@@ -50,6 +50,9 @@ CommandRings::Lane& CommandRings::lane_of(const maia_command& command) {
     if (command.opcode == MAIA_COMMAND_COLLECTIVE) {
         return lanes_[command.collective.queue];
     }
+    if (command.opcode == MAIA_COMMAND_LAUNCH) {
+        return lanes_[command.launch.queue];
+    }
     return lanes_[command.opcode == MAIA_COMMAND_SUBMIT ? command.submit.queue : 0];
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <maia/compute.h>
 #include <maia/descriptor.h>
+#include <maia/launch.h>
 #include <maia/regs/host_interface.h>
 #include <maia/regs/queue.h>
 
@@ -236,7 +237,11 @@ void Driver::send(JobState& state, maia_command command) {
     state.started = true;
     const auto complete = [this, &state](const maia_completion& completion) {
         state.completion = completion;
-        state.completion->queue = state.queue;
+        // A kernel's names the engine that has halted.
+        if (completion.status != MAIA_COMPLETION_HALTED ||
+            maia_handle_number(state.queue) != MAIA_KERNEL_QUEUE) {
+            state.completion->queue = state.queue;
+        }
         if (state.list != 0) {
             spent_lists_.push_back(state.list);
         }
@@ -287,6 +292,21 @@ void Driver::await_told() {
     }
 }
 
+Job Driver::launch(Unit tile, std::span<const uint8_t> record) {
+    check_not_harvested(tile);
+    rings();
+    reclaim_lists();
+    const Handle queue = maia_kernel_queue(tile);
+    JobState state{.queue = queue, .resets = info_.resets};
+    state.list = allocate_from(maia_hbm_base(info_.xpu, maia_unit_cluster(tile)), record.size());
+    lists_.insert(state.list);
+    upload(state.list, record);
+    const Job job{++jobs_prepared_};
+    send(jobs_[job] = state, {.opcode = MAIA_COMMAND_LAUNCH,
+                              .launch = {state.list, static_cast<uint32_t>(record.size()), queue}});
+    return job;
+}
+
 std::optional<maia_completion> Driver::poll(Job job) const {
     return state_of(job).completion;
 }
@@ -325,7 +345,7 @@ CommandRings& Driver::rings() {
                 info_.protocol_version, MAIA_PROTOCOL_VERSION));
     }
     if (!rings_) {
-        rings_ = std::make_unique<CommandRings>(device_, queues_.size() + 1);
+        rings_ = std::make_unique<CommandRings>(device_, queues_.size() + size_t{info_.clusters} * info_.tiles_per_cluster + 1);
     }
     if (std::exchange(rings_closed_, false)) {
         rings_->open();

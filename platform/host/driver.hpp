@@ -143,6 +143,9 @@ public:
     void tell(const maia_command& command);
     void await_told();
 
+    /// Starts a kernel, having waited to put its record, as in <maia/launch.h>, in HBM.
+    Job launch(Unit tile, std::span<const uint8_t> record);
+
     /// The job's completion, if it has come. For the condition of BuiltinHost::wait_until.
     std::optional<maia_completion> poll(Job job) const;
 

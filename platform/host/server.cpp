@@ -4,9 +4,11 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <deque>
 
+#include "firmware/host/kernel_failure.h"
 #include "firmware/host/simulator_wire.h"
 #include "platform/host/bytes.hpp"
 #include "platform/host/context.hpp"
@@ -47,6 +49,14 @@ maia_status status_of(Kind kind) {
     return MAIA_ERROR_FAILED;
 }
 
+std::string describe_kernel_failure(Unit tile, const maia_completion& completion) {
+    std::array<char, MAIA_WIRE_MAX_TEXT> text{};
+    return maia_describe_kernel_failure(text.data(), text.size(), tile, &completion)
+               ? text.data()
+               : fmt::format("the kernel on {} was not run to its end: {}", unit_name(tile),
+                             maia_completion_status_text(completion.status));
+}
+
 class Server {
 public:
     Server(BuiltinHost& host, Time deadlock_after, int socket)
@@ -75,6 +85,7 @@ private:
         Driver* driver;
         Job job;
         bool is_update = false;
+        std::optional<Unit> kernel_tile;
     };
 
     Reply attempt(const std::function<Reply()>& work) {
@@ -104,6 +115,7 @@ private:
             case MAIA_WIRE_READ: return copy(Direction::kRead, subject, amount);
             case MAIA_WIRE_SUBMIT: return submit(subject, amount);
             case MAIA_WIRE_LANE: return submit_lane(subject, amount);
+            case MAIA_WIRE_LAUNCH: return launch(subject, amount);
             case MAIA_WIRE_WAIT: return wait(subject, amount);
             case MAIA_WIRE_UPDATE: return update(subject, amount);
             case MAIA_WIRE_REPORTS: return hand_over_reports(amount);
@@ -136,6 +148,7 @@ private:
             .io_sram_size = known.io_sram_size,
             .hbm_region_size = known.hbm_region_size,
             .resets = known.resets,
+            .time_ns = static_cast<uint64_t>(now() / 1ns),
         };
         std::ranges::copy(known.good_tiles, info.good_tiles);
         send(Reply{});
@@ -194,6 +207,18 @@ private:
         return {.value = jobs_submitted_};
     }
 
+    Reply launch(Unit tile, uint64_t size) {
+        if (size > MAIA_KERNEL_SIZE) {
+            throw HungUp{};
+        }
+        std::vector<uint8_t> record(size);
+        receive(record);
+        Driver& driver = owner_of(maia_unit_base(tile));
+        const Job job = driver.launch(tile, record);
+        jobs_[++jobs_submitted_] = {&driver, job, false, tile};
+        return {.value = jobs_submitted_};
+    }
+
     Reply update(unsigned device, uint64_t size) {
         if (size > MAIA_MAX_IMAGE_SIZE) {
             throw HungUp{};
@@ -245,7 +270,7 @@ private:
         if (entry == jobs_.end()) {
             return {MAIA_ERROR_INVALID, "there is no such job, or it has been waited for already"};
         }
-        const auto [driver, job, is_update] = entry->second;
+        const auto [driver, job, is_update, kernel_tile] = entry->second;
         const Time since = now();
         const Time timeout = timeout_ns < uint64_t{kNever / 1ns} ? Time(timeout_ns * 1ns) : kNever;
         const Time limit = saturating_add(since, std::max(timeout, kShortestWait));
@@ -269,7 +294,8 @@ private:
             return {MAIA_ERROR_FAILED, describe_update_failure(*completion)};
         }
         return {.status = MAIA_ERROR_FAILED,
-                .text = describe_failure(*completion),
+                .text = kernel_tile ? describe_kernel_failure(*kernel_tile, *completion)
+                                    : describe_failure(*completion),
                 .fault = {completion->queue_error, completion->tag, completion->address}};
     }
 

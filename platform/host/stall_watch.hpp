@@ -8,6 +8,7 @@
 
 #include "models/common/probe.hpp"
 #include "models/common/queue_events.hpp"
+#include "models/cpu/user_mode_ran.hpp"
 #include "models/sync/synchronizer.hpp"
 
 namespace maia {
@@ -41,6 +42,7 @@ private:
     Listener<QueueHalted> halts_{[this](const auto& event) { active_.erase(event.queue.handle); }};
     Listener<QueueHung> hangs_{[this](const auto& event) { active_.insert(event.queue.handle); }};
     Listener<BytesMoved> bytes_{[this](const auto& event) { last_change_ = event.time; }};
+    Listener<UserModeRan> kernels_{[this](const auto& event) { last_change_ = event.time; }};
     Listener<SemaphoreChanged> semaphores_{[this](const auto& event) {
         last_change_ = event.time;
         counts_[event.semaphore] = event.count;

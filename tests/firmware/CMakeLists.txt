@@ -7,3 +7,7 @@ set_source_files_properties(libmaia_test.cpp PROPERTIES
 add_library(fault_recovery_application OBJECT EXCLUDE_FROM_ALL host/fault_recovery_application.c)
 target_link_libraries(fault_recovery_application PRIVATE libmaia_interface)
 set_target_properties(fault_recovery_application PROPERTIES UNITY_BUILD OFF)
+
+add_library(kernel_application OBJECT EXCLUDE_FROM_ALL host/kernel_application.c)
+target_link_libraries(kernel_application PRIVATE libmaia_interface)
+set_target_properties(kernel_application PROPERTIES UNITY_BUILD OFF)

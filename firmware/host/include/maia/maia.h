@@ -11,6 +11,7 @@
 #include <maia/collective.h>
 #include <maia/command.h>
 #include <maia/descriptor.h>
+#include <maia/launch.h>
 #include <maia/regs/queue.h>
 #include <maia/report.h>
 #include <maia/telemetry.h>
@@ -40,6 +41,7 @@ enum maia_status {
 };
 
 struct maia_node;
+struct maia_kernel;
 
 /* Never 0. */
 typedef uint64_t maia_job_t;
@@ -86,6 +88,17 @@ struct maia_job_fault {
     uint32_t error; /* an enum maia_queue_error */
     uint32_t tag;   /* of the descriptor at fault */
     uint64_t address;
+};
+
+/* A kernel, and where and how to run it. Start from zeros. */
+struct maia_launch_request {
+    const struct maia_kernel* kernel;
+    const maia_unit_t* tiles; /* of any devices */
+    const void* arguments;    /* every tile gets a copy */
+    uint32_t tile_count;
+    uint32_t argument_size; /* at most MAIA_MAX_ARGUMENT_SIZE */
+    uint64_t time_limit_ns; /* of the device's time, on each tile; 0 for none */
+    uint64_t reserved[4];
 };
 
 /* A fault that firmware has met, and when, in nanoseconds since the device's power-on. */
@@ -153,6 +166,28 @@ MAIA_API enum maia_status maia_update_firmware(struct maia_node* node, unsigned 
  */
 MAIA_API enum maia_status maia_wait(struct maia_node* node, maia_job_t job, uint64_t timeout_ns,
                                     struct maia_job_fault* fault);
+
+/* Makes a kernel, for any node, from the bytes of an ELF file that was linked with kernel.specs. */
+MAIA_API enum maia_status maia_load_kernel(const void* elf, size_t size,
+                                           struct maia_kernel** kernel);
+
+/* Its jobs may still be outstanding. `kernel` may be null. */
+MAIA_API void maia_free_kernel(struct maia_kernel* kernel);
+
+/*
+ * Starts a job on each tile, and returns before they have run. `jobs` gets one for each, or 0 where
+ * an error has prevented it. A tile runs its kernels in order, each when its engines have no jobs.
+ */
+MAIA_API enum maia_status maia_launch_kernel(struct maia_node* node,
+                                      const struct maia_launch_request* request, maia_job_t* jobs);
+
+/*
+ * Launches, and waits for every tile. If any fails, the text and `fault` are of the first that is
+ * found, and tiles that go on waiting for it are left behind.
+ */
+MAIA_API enum maia_status maia_run_kernel(struct maia_node* node,
+                                          const struct maia_launch_request* request,
+                                          struct maia_job_fault* fault);
 
 /* Runs a collective on all its ranks, and waits for it. `fault` is as for maia_wait. */
 MAIA_API enum maia_status maia_run_collective(struct maia_node* node,

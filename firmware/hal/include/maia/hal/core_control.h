@@ -25,6 +25,11 @@ static inline void maia_core_start(maia_unit_t unit, uint64_t entry) {
                  MAIA_CORE_CONTROL__CONTROL__RUN_bm);
 }
 
+/* The context that checks the global addresses of its user mode. */
+static inline void maia_core_set_context(maia_unit_t unit, uint32_t context) {
+    maia_write32(maia_core_registers(unit) + MAIA_CORE_CONTROL__CONTEXT, context);
+}
+
 static inline void maia_core_stop(maia_unit_t unit) {
     maia_write32(maia_core_registers(unit) + MAIA_CORE_CONTROL__CONTROL, 0);
 }

@@ -31,6 +31,13 @@ void maia_queue_open(struct maia_queue* queue, maia_handle_t handle, struct maia
 /* Copies the descriptor to the ring and rings the doorbell. Returns false if the ring is full. */
 bool maia_queue_push(struct maia_queue* queue, const struct maia_descriptor* descriptor);
 
+/* The two halves of a push, for a caller that knows there is room and fills the entry itself. */
+struct maia_descriptor* maia_queue_next_entry(const struct maia_queue* queue);
+void maia_queue_ring(struct maia_queue* queue);
+
+/* For the descriptors in the ring. Set it while the queue is idle. */
+void maia_queue_set_context(const struct maia_queue* queue, uint32_t context);
+
 /* How many of the descriptors pushed have not completed. */
 uint32_t maia_queue_pending(struct maia_queue* queue);
 
@@ -51,6 +58,9 @@ void maia_queue_revive(const struct maia_queue* queue);
 /* Raises the queue's interrupt on a halt or a hang, and when a descriptor that asks for it
  * completes. */
 void maia_queue_enable_interrupt(const struct maia_queue* queue);
+
+/* The same for a halt or a hang, and only if `enable` for the descriptors that complete later. */
+void maia_queue_interrupt_when_done(const struct maia_queue* queue, bool enable);
 
 /* Clears the interrupt. Do so before looking at the queue, so as to miss nothing. */
 void maia_queue_acknowledge(const struct maia_queue* queue);

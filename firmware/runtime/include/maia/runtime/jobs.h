@@ -11,6 +11,7 @@ struct maia_jobs {
     struct maia_queue queue;
     uint32_t accepted; /* both count commands */
     uint32_t reported;
+    bool is_lent;
 };
 
 /* Takes over an idle queue, and enables its interrupt. */
@@ -24,5 +25,17 @@ bool maia_jobs_accept(struct maia_jobs* jobs, const struct maia_command* command
  * and the commands behind the one that failed are started again.
  */
 bool maia_jobs_collect(struct maia_jobs* jobs, struct maia_completion* completion);
+
+static inline bool maia_jobs_are_idle(const struct maia_jobs* jobs) {
+    return jobs->accepted == jobs->reported;
+}
+
+/* Lets another use the idle queue. Commands are still accepted, and start when it is taken back. */
+static inline void maia_jobs_lend(struct maia_jobs* jobs) {
+    jobs->is_lent = true;
+}
+
+/* The queue must be idle again. */
+void maia_jobs_take_back(struct maia_jobs* jobs);
 
 #endif

@@ -34,6 +34,8 @@ struct maia_child {
 struct maia_service {
     /* A DCP's, or null. It returns DONE for an UPDATE that it will complete itself, later. */
     enum maia_completion_status (*accept_update)(const struct maia_command* command);
+    /* A TCP's, or null. The same for a LAUNCH. */
+    enum maia_completion_status (*accept_launch)(const struct maia_command* command);
 
     maia_unit_t self;
     struct maia_channel parent;
@@ -69,6 +71,9 @@ void maia_service_acknowledge(struct maia_service* service, uint32_t sources);
 
 /* Does a bounded amount of work. Returns true if there may be more. */
 bool maia_service_step(struct maia_service* service);
+
+/* For a CCP or TCP: tells the DCP that it serves commands. */
+void maia_service_check_in(const struct maia_service* service);
 
 /* For a CCP or TCP: checks in, and serves for ever. */
 _Noreturn void maia_service_run(struct maia_service* service);

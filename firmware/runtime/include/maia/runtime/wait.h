@@ -20,6 +20,12 @@ void maia_trap_on(enum maia_irq source);
  */
 uint32_t maia_wait_for_events(uint64_t deadline);
 
+/*
+ * The same, but it calls `work` in place of sleeping. What would end the sleep interrupts any user
+ * mode that `work` enters, and ends any wfi of its own; it should then return.
+ */
+uint32_t maia_work_until_events(uint64_t deadline, void (*work)(void));
+
 /* Sleeps until one source, which maia_wait_for_events does not watch, is pending. */
 void maia_wait_for_source(enum maia_irq source);
 
