@@ -5,7 +5,7 @@ set(include ${PROJECT_BINARY_DIR}/include)
 maia_copy_headers(headers ${CMAKE_CURRENT_SOURCE_DIR}/include ${include} maia/maia.h)
 maia_copy_headers(headers ${PROJECT_SOURCE_DIR}/firmware/include ${include}
                   maia/collective.h maia/command.h maia/descriptor.h maia/report.h
-                  maia/launch.h maia/telemetry.h)
+                  maia/compute.h maia/launch.h maia/telemetry.h maia/tensor.h)
 maia_copy_headers(headers ${PROJECT_SOURCE_DIR}/models/registers/include ${include} maia/address.h)
 maia_copy_headers(headers ${MAIA_GENERATED_DIR} ${include}
                   maia/regs/descriptor.h maia/regs/descriptor_fields.h
@@ -40,3 +40,5 @@ target_link_libraries(libmaia_example PRIVATE libmaia_interface)
 
 # The linter reads C a file at a time.
 set_target_properties(libmaia libmaia_example PROPERTIES UNITY_BUILD OFF)
+
+add_subdirectory(llm)

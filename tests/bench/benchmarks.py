@@ -10,11 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import data_movement
+import language_model
 from riscv_guest import assemble, compile_c, on_maia, on_qemu
 from tool import MAIA_VP
 
 WORKLOADS = sorted((Path(__file__).parent / "workloads").glob("*.c"))
 NAMES = ["boot", *(source.stem for source in WORKLOADS), *data_movement.NAMES]
+NAMES += language_model.NAMES
 
 _EXIT_AT_ONCE = """
 .globl _start
@@ -115,6 +117,8 @@ def measure(names: list[str], runs: int) -> Iterator[Row]:
             lambda command: _run(command, Path(folder)).seconds, runs, Path(folder)
         )
         yield from (Row(*cells) for cells in movement.measure(names))
+        rows = language_model.measure(names, movement.seconds_of, runs, Path(folder))
+        yield from (Row(*cells) for cells in rows)
 
 
 def print_table(names: list[str], runs: int) -> None:
