@@ -20,6 +20,16 @@ def prepare_collectives(folder: Path, random: np.random.Generator) -> None:
     np.save(folder / "board.npy", np.arange(1, 5, dtype=np.uint32).repeat(1024).reshape(4, 1024))
 
 
+def prepare_arithmetic(folder: Path, random: np.random.Generator) -> None:
+    """Numbers that the narrow types hold exactly, and whose products add up exactly in f32."""
+    in_mxfp4 = np.array([-6, -1, 0, 1.5, 4], np.float32)
+    a, b = (random.choice(in_mxfp4, shape) for shape in ((12, 64, 512), (256, 512)))
+    for name, matrix in {"a": a, "b": b, "c": a @ b.T}.items():
+        np.save(folder / f"matmul_{name}.npy", matrix)
+    for name, shape in {"q": (4, 100, 64), "k": (100, 64), "v": (100, 64)}.items():
+        np.save(folder / f"attention_{name}.npy", random.integers(-32, 32, shape).astype("f4") / 16)
+
+
 def prepare(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     examples = Path(__file__).parent
@@ -41,6 +51,7 @@ def prepare(folder: Path) -> None:
     )
     np.save(folder / "kv_table.npy", np.array([700, 2, 41], np.uint32))
     prepare_collectives(folder, random)
+    prepare_arithmetic(folder, random)
 
 
 if __name__ == "__main__":

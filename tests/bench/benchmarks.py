@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import arithmetic
 import data_movement
 import language_model
 from riscv_guest import assemble, compile_c, on_maia, on_qemu
@@ -16,7 +17,7 @@ from tool import MAIA_VP
 
 WORKLOADS = sorted((Path(__file__).parent / "workloads").glob("*.c"))
 NAMES = ["boot", *(source.stem for source in WORKLOADS), *data_movement.NAMES]
-NAMES += language_model.NAMES
+NAMES += arithmetic.NAMES + language_model.NAMES
 
 _EXIT_AT_ONCE = """
 .globl _start
@@ -117,6 +118,9 @@ def measure(names: list[str], runs: int) -> Iterator[Row]:
             lambda command: _run(command, Path(folder)).seconds, runs, Path(folder)
         )
         yield from (Row(*cells) for cells in movement.measure(names))
+        if "ttu" in names:
+            rows = arithmetic.measure(movement.seconds_of, runs, Path(folder))
+            yield from (Row(*cells) for cells in rows)
         rows = language_model.measure(names, movement.seconds_of, runs, Path(folder))
         yield from (Row(*cells) for cells in rows)
 

@@ -34,9 +34,18 @@ def test_tour_transposes_on_every_tile(maia_vp, examples):
     assert np.array_equal(np.load(examples / "tour_output.npy"), transposed)
 
 
-@pytest.mark.parametrize("name", ["transpose", "ring", "kv_cache"])
+@pytest.mark.parametrize("name", ["transpose", "ring", "kv_cache", "matmul"])
 def test_example_meets_its_expectation(maia_vp, examples, name):
     assert "Verified" in maia_vp("run", examples / f"{name}.yaml").stdout
+
+
+def test_attention_example_agrees_with_numpy(maia_vp, examples):
+    maia_vp("run", examples / "attention.yaml")
+    q, k, v, out = (np.load(examples / f"attention_{name}.npy") for name in ("q", "k", "v", "out"))
+    powers = np.tril(np.exp(q.astype(float) @ k.T / 8))
+    shares = powers / powers.sum(axis=-1, keepdims=True)
+    # Nearly all of the error is from rounding the shares to bf16.
+    assert (abs(out - shares @ v) <= 1.01 * 2**-8 * (shares @ abs(v))).all()
 
 
 def test_missing_wait_gives_wrong_data(maia_vp, examples):
