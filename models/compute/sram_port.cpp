@@ -65,8 +65,7 @@ const float* SramPort::view(const Line& line, float* room) {
     }
     const Address address = start_of(line);
     const size_t size = line.count * sizeof(float);
-    if (const uint8_t* bytes = find_bytes(address, size);
-        bytes != nullptr && address % sizeof(float) == 0) {
+    if (const uint8_t* bytes = address % sizeof(float) == 0 ? find_bytes(address, size) : nullptr) {
         return reinterpret_cast<const float*>(bytes);
     }
     read_bytes(address, {reinterpret_cast<uint8_t*>(room), size});

@@ -142,3 +142,27 @@ def test_length_beyond_the_row_halts_a_softmax(run_step):
 
 def test_deadlock_names_the_engine(run_step):
     assert "xpu0.cluster0.tile0.ttu waits on 's'" in run_step("ttu", "wait: s", 3)
+
+
+LONG_STEPS = {
+    "ttu": "repeat: {times: 1000, steps: [matmul: {a: x, b: q, to: c}]}",
+    "tvp": "repeat: {times: 1000, steps: [exp: {from: x, to: y}]}",
+}
+
+
+def in_mid_run(fault):
+    trigger = "on_access: {to: xpu0.cluster0.tile0.sram, only: writes, after: 100}"
+    return f"--set=faults.inject=[{{{fault}, {trigger}}}]"
+
+
+@pytest.mark.parametrize("engine", LONG_STEPS)
+def test_poisoned_operand_halts_the_queue(run_step, engine):
+    fault = in_mid_run("kind: bit_error, in: xpu0.cluster0.tile0.sram, offset: 8, count: 2")
+    message = run_step(engine, LONG_STEPS[engine], 1, fault)
+    assert f"{engine} halted: a read met data that ECC could not correct" in message
+
+
+@pytest.mark.parametrize("engine", LONG_STEPS)
+def test_engine_that_hangs_between_steps_is_reset_and_carries_on(run_step, engine):
+    fault = in_mid_run(f"kind: hung_engine, in: xpu0.cluster0.tile0.{engine}")
+    assert "reset the engine" in run_step(engine, LONG_STEPS[engine], 0, fault)
