@@ -26,4 +26,5 @@ foreach(role rom dcp ccp tcp)
     maia_firmware(${role})
 endforeach()
 
+add_subdirectory(kernels)
 add_subdirectory(host)

@@ -7,6 +7,7 @@ maia_copy_headers(headers ${PROJECT_SOURCE_DIR}/firmware/include ${include}
                   maia/collective.h maia/command.h maia/descriptor.h maia/report.h
                   maia/compute.h maia/launch.h maia/telemetry.h maia/tensor.h)
 maia_copy_headers(headers ${PROJECT_SOURCE_DIR}/models/registers/include ${include} maia/address.h)
+maia_copy_headers(headers ${PROJECT_SOURCE_DIR}/firmware/include ${include} maia/stock_kernels.h)
 maia_copy_headers(headers ${MAIA_GENERATED_DIR} ${include}
                   maia/regs/descriptor.h maia/regs/descriptor_fields.h
                   maia/regs/queue.h maia/regs/queue_fields.h)

@@ -78,7 +78,7 @@ endforeach()
 add_custom_target(maia_sdk_headers DEPENDS ${headers})
 add_dependencies(maia_sdk_headers maia_generated)
 
-# maia_cross_compile(OBJECTS SOURCE...) sets OBJECTS to the object files, for one target's use.
+# maia_cross_compile(OBJECTS SOURCE...) sets OBJECTS to the object files.
 function(maia_cross_compile objects)
     set(flags -B ${MAIA_SDK_DIR} -specs=dcp.specs -march=rv64gc -mabi=lp64d -std=c17 -Os -g
               -ffunction-sections -fdata-sections -Wall -Wextra -Wshadow -Wmissing-prototypes)
@@ -91,6 +91,11 @@ function(maia_cross_compile objects)
         cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE name)
         string(MAKE_C_IDENTIFIER ${name} object)
         set(object ${CMAKE_CURRENT_BINARY_DIR}/${object}.o)
+        list(APPEND all ${object})
+        get_property(has_rule SOURCE ${object} PROPERTY GENERATED)
+        if(has_rule)
+            continue()
+        endif()
         get_property(options SOURCE ${source} PROPERTY COMPILE_OPTIONS)
         add_custom_command(
             OUTPUT ${object}
@@ -98,7 +103,6 @@ function(maia_cross_compile objects)
             DEPENDS ${source} ${MAIA_SDK_DIR}/dcp.specs
             DEPFILE ${object}.d
             COMMENT "Cross-compiling ${name}")
-        list(APPEND all ${object})
     endforeach()
     set(${objects} ${all} PARENT_SCOPE)
 endfunction()

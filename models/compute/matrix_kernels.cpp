@@ -162,8 +162,8 @@ void add_row_panel(const Product& product, const float* const* b) {
 #pragma GCC unroll 4
         for (size_t step = 0; step < 4; ++step) {
             // NOLINTNEXTLINE(performance-no-int-to-ptr): it may point beyond any object
-            __builtin_prefetch(reinterpret_cast<void*>(next + (at + step) * kLineValues * sizeof *a),
-                               0, 2);
+            __builtin_prefetch(
+                reinterpret_cast<void*>(next + (at + step) * kLineValues * sizeof *a), 0, 2);
         }
 #pragma GCC unroll 4
         for (size_t index = 0; index < kCount; ++index) {

@@ -126,9 +126,9 @@ void TensorUnit::compute(const Computation& work, const Piece& piece, SramPort& 
     for (uint32_t row = 0; row < piece.rows && work.adds; ++row) {
         port.load(line_of_c(row), &sums[row * stride]);
     }
-    add_panels({nullptr, sums.data(), stride, piece.rows, piece.columns,
-                work.source.shape[MAIA_COLUMNS]},
-               work, piece.first, port);
+    add_panels(
+        {nullptr, sums.data(), stride, piece.rows, piece.columns, work.source.shape[MAIA_COLUMNS]},
+        work, piece.first, port);
     arithmetic::settle_nans(sums);
     for (uint32_t row = 0; row < piece.rows; ++row) {
         port.store(line_of_c(row), &sums[row * stride]);

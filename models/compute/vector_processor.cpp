@@ -101,8 +101,8 @@ uint64_t bytes_of(const ComputeOperand& operand, uint32_t columns) {
 }  // namespace
 
 ComputeEngine::PieceSize VectorProcessor::piece_size(const Computation& work) const {
-    return {1, work.kind.form == ComputeKind::Form::kElementWise ? kChunkElements
-                                                                 : MAIA_TVP_MAX_ROW};
+    return {1,
+            work.kind.form == ComputeKind::Form::kElementWise ? kChunkElements : MAIA_TVP_MAX_ROW};
 }
 
 ComputeEngine::Cost VectorProcessor::cost_of(const Computation& work, const Piece& piece) const {
@@ -114,10 +114,10 @@ ComputeEngine::Cost VectorProcessor::cost_of(const Computation& work, const Piec
     const uint64_t passes = is_top_k ? work.destination.shape[MAIA_COLUMNS] : work.kind.passes;
     const uint64_t second = bytes_of(work.second, piece.columns);
     const uint64_t result = bytes_of(work.destination, piece.columns);
-    return {piece.columns, passes * parts_in(piece.columns, lanes),
-            bytes_of(work.source, piece.columns) + (is_top_k ? 0 : second) +
-                (work.adds ? result : 0),
-            result + (is_top_k ? second : 0)};
+    return {
+        piece.columns, passes * parts_in(piece.columns, lanes),
+        bytes_of(work.source, piece.columns) + (is_top_k ? 0 : second) + (work.adds ? result : 0),
+        result + (is_top_k ? second : 0)};
 }
 
 void VectorProcessor::compute(const Computation& work, const Piece& piece, SramPort& port) const {

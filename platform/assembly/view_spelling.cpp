@@ -57,8 +57,7 @@ std::optional<Indexing> guess_indexing(const BufferMap& buffers, Address address
     size_t sliced = 0;
     for (size_t axis = 0; axis < shape.size(); rest %= spacing[axis++]) {
         const auto first = static_cast<int64_t>(rest / spacing[axis]);
-        const auto apart =
-            static_cast<int64_t>(spacing[axis] * (buffer->type->is_mx() ? 1 : unit));
+        const auto apart = static_cast<int64_t>(spacing[axis] * (buffer->type->is_mx() ? 1 : unit));
         items.push_back(std::to_string(first));
         for (size_t index = 0; index < strides.size(); ++index) {
             const auto [count, stride] = strides[index];

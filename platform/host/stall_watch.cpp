@@ -31,8 +31,8 @@ std::string StallWatch::explain() const {
                 text += fmt::format(
                     "\n  {}, at the descriptor tagged {}, waits for {} of semaphore {} of "
                     "{}.sync, which counts {}",
-                    queue_name(queue), descriptor.tag, amount,
-                    maia_handle_number(semaphore), unit_name(maia_handle_unit(semaphore)),
+                    queue_name(queue), descriptor.tag, amount, maia_handle_number(semaphore),
+                    unit_name(maia_handle_unit(semaphore)),
                     count != counts_.end() ? count->second : 0);
             }
         }

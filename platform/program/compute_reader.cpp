@@ -64,8 +64,9 @@ Coordinates with_columns(Coordinates shape, uint32_t columns) {
 }
 
 bool broadcasts_to(const Coordinates& shape, const Coordinates& wanted) {
-    return std::ranges::equal(
-        shape, wanted, [](uint32_t length, uint32_t goal) { return length == goal || length == 1; });
+    return std::ranges::equal(shape, wanted, [](uint32_t length, uint32_t goal) {
+        return length == goal || length == 1;
+    });
 }
 
 class ComputeReader {
@@ -218,7 +219,8 @@ private:
 
     maia_descriptor read_mapping() {
         check_broadcast(source_, to_.shape(), "");
-        maia_descriptor descriptor = maia_unary_descriptor(kind_.opcode, to_.tensor, source_.tensor);
+        maia_descriptor descriptor =
+            maia_unary_descriptor(kind_.opcode, to_.tensor, source_.tensor);
         if (second_ && kind_.opcode == MAIA_OPCODE_SOFTMAX) {
             require_type(*second_, second_->tensor.type == MAIA_TYPE_U32, "u32");
             stand_upright(*second_);
@@ -234,9 +236,9 @@ private:
     void check_broadcast(const Argument& argument, const Coordinates& wanted,
                          std::string_view part) const {
         if (!broadcasts_to(argument.shape(), wanted)) {
-            argument.node->fail(fmt::format("{}, which does not broadcast to{} the destination's {}",
-                                            argument.shown(), part,
-                                            format_shape(to_.operand.view.shape())));
+            argument.node->fail(
+                fmt::format("{}, which does not broadcast to{} the destination's {}",
+                            argument.shown(), part, format_shape(to_.operand.view.shape())));
         }
     }
 

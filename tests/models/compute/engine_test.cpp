@@ -28,7 +28,9 @@ protected:
         return maia_matrix(sram_of(tile) + kData + offset, type, rows, columns);
     }
 
-    void flush(Unit tile) { write(queue_of(tile) + MAIA_QUEUE__COMMAND, MAIA_QUEUE__COMMAND__FLUSH_bm); }
+    void flush(Unit tile) {
+        write(queue_of(tile) + MAIA_QUEUE__COMMAND, MAIA_QUEUE__COMMAND__FLUSH_bm);
+    }
 
     const Unit ttu_tile = maia_tile_unit(0, 0, 0);
     const Unit tvp_tile = maia_tile_unit(0, 0, 1);
@@ -87,7 +89,8 @@ TEST_F(Compute, IsUsableAfterAnyMutatedDescriptor) {
     for (unsigned round = 0; round < 3000; ++round) {
         auto [tile, descriptor] = originals[round % originals.size()];
         for (unsigned flips = 1 + random() % 3; flips > 0; --flips) {
-            reinterpret_cast<uint8_t*>(&descriptor)[random() % sizeof descriptor] ^= 1 << random() % 8;
+            reinterpret_cast<uint8_t*>(&descriptor)[random() % sizeof descriptor] ^=
+                1 << random() % 8;
         }
         const uint32_t before = completed(tile);
         submit(tile, descriptor);

@@ -28,7 +28,8 @@ void on_every_target(const std::function<void()>& check) {
 
 std::vector<uint32_t> bits_of(std::span<const float> values) {
     std::vector<uint32_t> bits(values.size());
-    std::ranges::transform(values, bits.begin(), [](float x) { return std::bit_cast<uint32_t>(x); });
+    std::ranges::transform(values, bits.begin(),
+                           [](float x) { return std::bit_cast<uint32_t>(x); });
     return bits;
 }
 
@@ -69,7 +70,8 @@ void check_product(size_t rows, size_t columns, size_t depth, bool is_transposed
         for (size_t column = 0; column < columns; ++column) {
             float sum = start[row * kPanelColumns + column];
             for (size_t at = 0; at < depth; ++at) {
-                const size_t in_b = is_transposed ? at * kPanelColumns + column : column * depth + at;
+                const size_t in_b =
+                    is_transposed ? at * kPanelColumns + column : column * depth + at;
                 sum = std::fma(a[row * depth + at], b[in_b], sum);
             }
             wanted.push_back(sum);
@@ -122,8 +124,9 @@ TEST(Kernels, FunctionsGiveTheSameBitsOnEveryTarget) {
 
 TEST(Kernels, ArithmeticGivesTheSameBitsOnEveryTarget) {
     const std::vector<float> other = wild_values(4000, 0);
-    for (const maia_opcode opcode : {MAIA_OPCODE_ADD, MAIA_OPCODE_SUBTRACT, MAIA_OPCODE_MULTIPLY,
-                                     MAIA_OPCODE_DIVIDE, MAIA_OPCODE_MAXIMUM, MAIA_OPCODE_MINIMUM}) {
+    for (const maia_opcode opcode :
+         {MAIA_OPCODE_ADD, MAIA_OPCODE_SUBTRACT, MAIA_OPCODE_MULTIPLY, MAIA_OPCODE_DIVIDE,
+          MAIA_OPCODE_MAXIMUM, MAIA_OPCODE_MINIMUM}) {
         const std::vector<float> values = wild_values(3001, opcode);
         expect_same_on_every_target(
             values, [&](std::span<float> row) { combine(opcode, row, other.data()); });
