@@ -1,6 +1,7 @@
 # What turns the models into a tool.
 
 add_subdirectory(config)
+add_subdirectory(checkpoint)
 add_subdirectory(node)
 add_subdirectory(host)
 add_subdirectory(secure)

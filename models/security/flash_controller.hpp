@@ -26,6 +26,9 @@ public:
     void preload(std::span<const uint8_t> contents) { cells_.program(0, contents); }
     void fit_recovery_strap() { regs.status.set_recovery(true); }
 
+    /// For a tool: what the cells hold, from the first on.
+    void inspect(std::span<uint8_t> contents) const { cells_.read(0, contents); }
+
     /// Leaves an erase or a program as far as it has come by now.
     void lose_power();
 

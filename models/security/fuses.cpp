@@ -21,6 +21,10 @@ void Fuses::preload(const FuseValues& values) {
     words_ = std::bit_cast<decltype(words_)>(values);
 }
 
+FuseValues Fuses::values() const {
+    return std::bit_cast<FuseValues>(words_);
+}
+
 void Fuses::declare_state(State& state) {
     Peripheral::declare_state(state);
     state.retained("words", words_);
@@ -47,7 +51,7 @@ void Fuses::start_burning() {
 void Fuses::finish_burning() {
     words_[burning_word_] |= burning_bits_;
     regs.status.set_busy(false);
-    emit(FusesChanged{xpu_, std::bit_cast<FuseValues>(words_)});
+    emit(FusesChanged{xpu_, values()});
 }
 
 }  // namespace maia

@@ -21,6 +21,9 @@ public:
     /// Before power-on: what has been burnt already.
     void preload(const FuseValues& values);
 
+    /// For a tool.
+    FuseValues values() const;
+
     void declare_state(State& state) override;
 
 private:

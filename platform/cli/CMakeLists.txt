@@ -2,9 +2,9 @@ maia_library(maia_options SOURCES options.cpp LINK maia_config Boost::program_op
 
 maia_library(maia_commands SYSTEMC
     SOURCES assembly.cpp boot.cpp describe.cpp image.cpp interruption.cpp linux.cpp
-            run_bare_metal.cpp
+            resume.cpp run_bare_metal.cpp
             run_program.cpp serve.cpp session.cpp update.cpp
-    LINK maia_assembly maia_linux maia_options maia_program maia_report maia_storage)
+    LINK maia_assembly maia_checkpoint maia_linux maia_options maia_program maia_report maia_storage)
 
 configure_file(version.hpp.in version.hpp)
 add_executable(maia-vp main.cpp)

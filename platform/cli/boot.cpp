@@ -27,9 +27,12 @@ Outcome boot_command(const Options& options) {
     Session session(options, config, firmware);
     return session.run([&] {
         session.host().boot(firmware);
-        session.print(boot_headline(session.host()) + boot_state(session.host()));
+        if (!awaits_line) {
+            session.simulation().offer_last_pause();
+        }
+        session.announce(boot_headline(session.host()) + boot_state(session.host()));
         if (awaits_line) {
-            session.host().wait_until([] { return false; }, limit);
+            session.host().wait_until([] { return false; }, limit, Resumable::kYes);
             throw RunEnded(Outcome::kGuestFailure,
                            fmt::format("error: gave up after {}; --timeout sets another limit",
                                        format_time(limit)));

@@ -9,6 +9,7 @@
 #include <systemc>
 
 #include "platform/cli/commands.hpp"
+#include "platform/cli/resume.hpp"
 #include "platform/config/input_error.hpp"
 #include "platform/config/place.hpp"
 #include "version.hpp"
@@ -34,6 +35,7 @@ Outcome dispatch(const Options& options) {
         case Command::kBoot: return boot_command(options);
         case Command::kRunProgram: return run_program_command(options);
         case Command::kRunBareMetal: return run_bare_metal_command(options);
+        case Command::kResume: return dispatch(resumed_options(options));
         case Command::kDescribe: return describe_command(options);
         case Command::kUpdate: return update_command(options);
         case Command::kPackImage: return pack_image_command(options);

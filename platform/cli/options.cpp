@@ -11,6 +11,7 @@
 #include <fstream>
 #include <map>
 
+#include "platform/config/input_copies.hpp"
 #include "platform/config/place.hpp"
 #include "platform/config/quantity.hpp"
 
@@ -26,6 +27,7 @@ enum class Scope {
     kSimulating,
     kBooting,
     kBareMetal,
+    kSaving,
     kLinux,
     kWriting,
     kMakingImage,
@@ -54,6 +56,8 @@ constexpr OptionSpec kOptions[]{
     {"dma-log", "FILE", Scope::kSimulating, false, "log the XPUs' accesses to the host as CSV"},
     {"timeout", "TIME", Scope::kSimulating, false, "limit the simulated time, such as 10ms"},
     {"seed", "N", Scope::kSimulating, false, "the source of all randomness (default: 0)"},
+    {"save", "FILE", Scope::kSaving, false, "stop, and write a checkpoint"},
+    {"at", "TIME", Scope::kSaving, false, "when to do that (default: at the end)"},
     {"with", "PATH[=GUEST_PATH]", Scope::kLinux, true, "copy a file or folder into the guest"},
     {"take", "GUEST_FILE[=FILE]", Scope::kLinux, true, "copy a file out of it at the end"},
     {"module", "FILE.ko|FOLDER|none", Scope::kLinux, false, "your own driver, or its sources"},
@@ -71,7 +75,7 @@ constexpr OptionSpec kOptions[]{
 /// The command line as it was typed.
 struct Words {
     std::vector<std::string> operands;
-    std::map<std::string, std::vector<std::string>> values;  ///< By option.
+    OptionValues values;
 
     std::optional<std::string> single(const std::string& option) {
         const std::vector<std::string>& given = values[option];
@@ -137,6 +141,9 @@ Words split(const std::vector<std::string>& arguments) {
 /// By name as well as by contents, so that an empty or damaged .elf is reported as a bad ELF file.
 bool is_elf(const std::filesystem::path& file) {
     std::array<char, SELFMAG> start{};
+    if (const std::string* copy = input_copies().find(file)) {
+        return copy->starts_with(ELFMAG);
+    }
     // Looking into a pipe would take bytes from the program that it carries.
     if (std::error_code error; std::filesystem::is_regular_file(file, error)) {
         std::ifstream(file, std::ios::binary).read(start.data(), start.size());
@@ -214,8 +221,8 @@ LinuxOptions read_linux_options(Words& words, const std::vector<std::string>& ar
 }
 
 Command command_of(const std::vector<std::string>& operands) {
-    constexpr std::array<std::string_view, 8> kCommands{"boot", "run",    "linux", "describe",
-                                                        "asm",  "disasm", "image", "update"};
+    constexpr std::array<std::string_view, 9> kCommands{
+        "boot", "run", "resume", "linux", "describe", "asm", "disasm", "image", "update"};
     if (operands.empty()) {
         fail(fmt::format("expected a command: {}; see maia-vp --help", one_of(kCommands)));
     }
@@ -237,6 +244,12 @@ Command command_of(const std::vector<std::string>& operands) {
             fail(fmt::format("{} needs a file", name));
         }
         return name == "asm" ? Command::kAsm : Command::kDisasm;
+    }
+    if (name == "resume") {
+        if (operands.size() == 1) {
+            fail("resume needs a file: a checkpoint, as --save writes them");
+        }
+        return Command::kResume;
     }
     if (name == "update") {
         if (operands.size() == 1) {
@@ -264,6 +277,12 @@ void check_use(const OptionSpec& spec, size_t count, Command command) {
     refuse_if(spec.scope == Scope::kBareMetal && command != Command::kRunBareMetal,
               "applies only to running an ELF file");
     refuse_if(spec.scope == Scope::kLinux && command != Command::kLinux, "applies only to linux");
+    const bool saves = spec.scope == Scope::kSaving;
+    refuse_if(saves && command == Command::kLinux, "cannot hold the QEMU guest");
+    refuse_if(saves && command == Command::kServe, "cannot hold a libmaia application");
+    refuse_if(saves && command != Command::kBoot && command != Command::kRunProgram &&
+                  command != Command::kRunBareMetal,
+              "applies only to boot, run and resume");
     const bool packs = command == Command::kPackImage;
     const bool reads_image = command == Command::kSignImage || command == Command::kInspectImage;
     refuse_if(spec.scope == Scope::kPacking && !packs, "applies only to image pack");
@@ -286,14 +305,29 @@ void check_use(const OptionSpec& spec, size_t count, Command command) {
     refuse_if(!spec.repeats && count > 1, "may be given only once");
 }
 
-}  // namespace
+void read_saving_options(Words& words, Options& options) {
+    options.save = words.single("save");
+    if (const auto at = words.single("at")) {
+        if (!options.save) {
+            fail("--at needs --save FILE");
+        }
+        options.save_at = parse_time(*at, Place("--at"));
+    }
+    if (options.save) {
+        input_copies().keep();
+    }
+}
 
-Options parse_options(const std::vector<std::string>& arguments) {
-    Words words = split(arguments);
+Options interpret(Words words, const std::vector<std::string>& arguments) {
     if (words.values.contains("help") || words.values.contains("version")) {
         return {.command = words.values.contains("help") ? Command::kHelp : Command::kVersion};
     }
-    Options options{.command = command_of(words.operands)};
+    Options options{
+        .command = command_of(words.operands), .operands = words.operands, .values = words.values};
+    if (options.command == Command::kResume) {
+        // Its options are judged as those of the command that it carries on.
+        return options;
+    }
     for (const OptionSpec& spec : kOptions) {
         check_use(spec, words.values[std::string(spec.name)].size(), options.command);
     }
@@ -303,6 +337,7 @@ Options parse_options(const std::vector<std::string>& arguments) {
         options.operand = words.operands.back();
     }
     read_image_options(words, options);
+    read_saving_options(words, options);
     options.configuration = load_configuration(
         words.single("config").value_or(std::string(kDefaultPreset)), words.values["set"]);
     if (const auto config = words.single("config"); config && std::filesystem::exists(*config)) {
@@ -329,6 +364,31 @@ Options parse_options(const std::vector<std::string>& arguments) {
     return options;
 }
 
+}  // namespace
+
+Options parse_options(const std::vector<std::string>& arguments) {
+    return interpret(split(arguments), arguments);
+}
+
+Options parse_options(const std::vector<std::string>& operands, const OptionValues& values) {
+    return interpret({operands, values}, operands);
+}
+
+OptionValues with_absolute_paths(OptionValues values) {
+    for (const OptionSpec& spec : kOptions) {
+        for (std::string& value : values[std::string(spec.name)]) {
+            const bool is_console = spec.name == "console";
+            const size_t start = is_console ? value.find('=') + 1 : 0;
+            const std::string name = value.substr(start);
+            if (!name.empty() && (is_console ? start != 0 && name != "stdio" && name != "pty"
+                                             : spec.value.starts_with("FILE"))) {
+                value = value.substr(0, start) + std::filesystem::absolute(name).string();
+            }
+        }
+    }
+    return values;
+}
+
 std::string help_text() {
     std::string lines;
     for (const OptionSpec& spec : kOptions) {
@@ -343,6 +403,7 @@ Commands:
   boot             boot the node from ROM and print its state
   run FILE.yaml    boot, then run a descriptor program through the firmware
   run FILE.elf     run a bare-metal program on one core
+  resume FILE      carry on from a checkpoint
   linux [-- COMMAND...]
                    boot a Linux guest with the driver; run the command, or a shell
   describe [PATH]  show the hierarchy, memory map, registers and parameters

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,6 +19,7 @@ enum class Command {
     kBoot,
     kRunProgram,
     kRunBareMetal,
+    kResume,
     kDescribe,
     kAsm,
     kDisasm,
@@ -28,8 +31,24 @@ enum class Command {
     kServe
 };
 
+class StateFile;
+
+/// By the option's name, without its dashes.
+using OptionValues = std::map<std::string, std::vector<std::string>>;
+
+/// The checkpoint that a run starts from.
+struct Resumption {
+    StateFile* state;
+    std::filesystem::path file;
+    bool continues_consoles = false;
+};
+
 struct Options {
     Command command = Command::kHelp;
+
+    /// The command line as it was typed.
+    std::vector<std::string> operands;
+    OptionValues values;
 
     /// The file to work on, or the path to describe.
     std::optional<std::string> operand;
@@ -50,6 +69,10 @@ struct Options {
     std::optional<std::string> dma_log;
     std::optional<Time> timeout;
 
+    std::optional<std::string> save;
+    Time save_at = kNever;
+    std::optional<Resumption> resumed;
+
     LinuxOptions guest;
 
     std::optional<std::string> output;
@@ -60,6 +83,12 @@ struct Options {
 /// `arguments` leaves out the program's name. Throws InputError, also for an option that the
 /// command would make no use of.
 Options parse_options(const std::vector<std::string>& arguments);
+
+/// The same for a command line that has been taken apart.
+Options parse_options(const std::vector<std::string>& operands, const OptionValues& values);
+
+/// The same values, with each name of a file made to hold in any working folder.
+OptionValues with_absolute_paths(OptionValues values);
 
 std::string help_text();
 

@@ -39,10 +39,13 @@ Outcome run_bare_metal_command(const Options& options) {
     });
     Processor& processor = session.processor(core);
     for (const ElfFile::Segment& segment : segments) {
-        processor.load(segment.address, segment.bytes);  // The RAM starts as zeros.
+        if (!options.resumed) {
+            processor.load(segment.address, segment.bytes);  // The RAM starts as zeros.
+        }
     }
     processor.run_from(elf.entry());
-    return session.run([&] { session.simulation().run_until([] { return false; }); });
+    return session.run(
+        [&] { session.simulation().run_until([] { return false; }, kNever, Resumable::kYes); });
 }
 
 }  // namespace maia

@@ -14,10 +14,11 @@ Outcome run_program_command(const Options& options) {
     ProgramRunner runner(*options.operand, config);
     const Firmware firmware = chosen_firmware(options);
     Session session(options, config, firmware, runner.files());
+    ProgramSummary summary;
     const auto boot_and_run = [&] {
         session.host().boot(firmware);
-        session.print(boot_headline(session.host()));
-        ProgramSummary summary;
+        session.announce(boot_headline(session.host()));
+        summary.start();
         runner.run(session.host());
         session.print(summary.text(runner.report()));
     };
@@ -36,7 +37,10 @@ Outcome run_program_command(const Options& options) {
                     format_time(now())));
         }
     };
-    return session.run(work, runner.report());
+    return session.run(work, runner.report(), [&](State& state) {
+        state.group("program", [&] { runner.declare_state(state, session.host()); });
+        state.field("summary", summary);
+    });
 }
 
 }  // namespace maia

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "platform/checkpoint/checkpoint.hpp"
 #include "platform/cli/immortal.hpp"
+#include "platform/cli/resume.hpp"
 #include "platform/config/standard_streams.hpp"
 
 namespace maia {
@@ -20,6 +22,9 @@ constexpr Time kTimeToReport = 200us;
 
 /// Reading the wall clock costs as much as releasing a timer, so it is done only this often.
 constexpr uint64_t kBeatsPerLook = 64;
+
+/// Unwinds the work, once its checkpoint has been written.
+struct Suspension {};
 
 /// Any number of outputs may share a device such as /dev/null, or one of our own streams.
 bool is_same_file(const fs::path& a, const fs::path& b) {
@@ -40,6 +45,9 @@ std::vector<fs::path> inputs_of(const Options& options) {
     for (const std::string& choice : options.firmware) {
         inputs.emplace_back(choice.substr(choice.find('=') + 1));
     }
+    if (options.resumed) {
+        inputs.push_back(options.resumed->file);
+    }
     return inputs;
 }
 
@@ -59,7 +67,8 @@ void refuse_stdio_consoles(const Options& options, std::string_view whose) {
 
 Session::Session(const Options& options, const PlatformConfig& config,
                  CoreSources::FilesOf programs, const ProgramFiles& data)
-    : bare_core_(config.xpu.device.core.bare_metal_core),
+    : options_(options),
+      bare_core_(config.xpu.device.core.bare_metal_core),
       needs_passing_line_(!options.pass_on.empty()),
       simulation_(options.timeout.value_or(kNever)),
       watch_(simulation_, options.pass_on, options.fail_on),
@@ -75,6 +84,12 @@ Session::Session(const Options& options, const PlatformConfig& config,
       injector_(node_, sources_) {
     if (options.stats) {
         stats_file_.emplace(*options.stats, Place("--stats"));
+    }
+    if (options.save) {
+        checkpoint_file_.emplace(*options.save, Place("--save"));
+        check_models_can_be_saved(Place("--save"));
+    }
+    if (options.stats || options.save) {
         statistics_.emplace();
     }
     if (options.dma_log) {
@@ -105,22 +120,32 @@ Session::Session(const Options& options, const PlatformConfig& config, const Fir
     }
 }
 
-Outcome Session::run(const std::function<void()>& work, const ProgramReport& program) {
+Outcome Session::run(const std::function<void()>& work, const ProgramReport& program,
+                     const Declare& declare) {
+    const Declare everything = [&](State& state) {
+        state.group("session", [&] { declare_state(state); });
+        state.group("work", [&] { declare(state); });
+    };
     interruption_.emplace();
-    consoles_.open();
-    connect_console_input();
-    storage_.power_on();
+    power_on(everything);
 
-    const RunEnded ending = judge_by_consoles(attempt(work));
+    RunEnded ending = attempt(work);
+    if (!has_saved_) {
+        ending = judge_by_consoles(ending);
+    }
     const Time ended_at = time_reached(ending.outcome);
-    conclude_faults();
-    diagnoses_.finish();
+    if (!has_saved_) {
+        conclude_faults();
+        diagnoses_.finish();
+    }
     if (*ending.what() != '\0') {
         const bool cut_short = ending.outcome == Outcome::kTimeLimit || Interruption::has_come();
         say(ending.what() + (cut_short ? diagnoses_.whereabouts(processors_) : ""));
     }
     flush();
-    storage_.power_off();
+    if (!has_saved_) {
+        storage_.power_off();
+    }
     consoles_.check_written();
     if (dma_log_ && ending.outcome != Outcome::kBadInput) {
         dma_log_->finish();
@@ -133,7 +158,57 @@ Outcome Session::run(const std::function<void()>& work, const ProgramReport& pro
             statistics_->json(processors_, ended_at, program, Clock::now() - started_));
         stats_file_->commit();
     }
+    if (checkpoint_file_ && !has_saved_) {
+        say(fmt::format("error: the run ended at {}, before a checkpoint could be written",
+                        format_time(ended_at)));
+        return ending.outcome == Outcome::kSuccess ? Outcome::kBadInput : ending.outcome;
+    }
     return ending.outcome;
+}
+
+void Session::announce(const std::string& text) {
+    if (!std::exchange(has_announced_, true)) {
+        print(text);
+    }
+}
+
+void Session::declare_state(State& state) {
+    state.field("host", *host_);
+    state.field("injector", injector_);
+    state.field("console_lines", lines_);
+    state.field("diagnoses", diagnoses_);
+    state.field("has_announced", has_announced_);
+    if (statistics_) {
+        state.field("statistics", *statistics_);
+    }
+}
+
+void Session::power_on(const Declare& declare) {
+    const std::optional<Resumption>& resumed = options_.resumed;
+    if (resumed) {
+        restore_checkpoint(*resumed->state, declare);
+        storage_.resume();
+    }
+    consoles_.open(resumed && resumed->continues_consoles);
+    connect_console_input();
+    if (!resumed) {
+        storage_.power_on();
+    }
+    if (checkpoint_file_) {
+        const Time quantum = options().quantum;
+        const Time at = options_.save_at;
+        simulation_.pause_at(saturating_add(at, (quantum - at % quantum) % quantum),
+                             [this, &declare] { save(declare); });
+    }
+}
+
+void Session::save(const Declare& declare) {
+    save_checkpoint(*checkpoint_file_, [&](State& state) {
+        declare_origin(state, options_, checkpoint_file_->target());
+        declare(state);
+    });
+    has_saved_ = true;
+    throw Suspension{};
 }
 
 void Session::print(const std::string& text) {
@@ -183,6 +258,9 @@ void Session::check_outputs_are_distinct(const Options& options, const ProgramFi
     if (dma_log_) {
         claim(dma_log_->target(), "--dma-log");
     }
+    if (checkpoint_file_) {
+        claim(checkpoint_file_->target(), "--save");
+    }
     if (capture_) {
         claim(capture_->target(), "--pcap");
     }
@@ -217,6 +295,8 @@ RunEnded Session::attempt(const std::function<void()>& work) {
         work();
     } catch (const RunEnded& ending) {
         return ending;
+    } catch (const Suspension&) {
+        return {Outcome::kSuccess, fmt::format("note: saved at {}", format_time(now()))};
     } catch (const DriverError& error) {
         return {Outcome::kGuestFailure, fmt::format("error: {}", error.what())};
     } catch (...) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "platform/checkpoint/state_file.hpp"
 #include "platform/cli/interruption.hpp"
 #include "platform/cli/options.hpp"
 #include "platform/config/files.hpp"
@@ -43,7 +44,13 @@ public:
             const ProgramFiles& data = {});
 
     /// Opens the consoles, lets `work` move time, says how that ended, and writes the statistics.
-    Outcome run(const std::function<void()>& work, const ProgramReport& program = {});
+    /// `declare` lists how far `work` has got: after `resume`, it must carry on from there.
+    Outcome run(
+        const std::function<void()>& work, const ProgramReport& program = {},
+        const Declare& declare = [](State&) {});
+
+    /// Prints the text unless this run has announced something, before its checkpoint too.
+    void announce(const std::string& text);
 
     /// To standard output, after whatever the cores have printed so far.
     void print(const std::string& text);
@@ -64,6 +71,10 @@ private:
     void attach_htif();
     void connect_console_input();
 
+    void declare_state(State& state);
+    void power_on(const Declare& declare);
+    void save(const Declare& declare);
+
     RunEnded attempt(const std::function<void()>& work);
     void conclude_faults();
     RunEnded judge_by_consoles(const RunEnded& ending);
@@ -78,6 +89,7 @@ private:
     // First, so that it acts after the consoles have been flushed and the terminal restored.
     std::optional<Interruption> interruption_;
     Clock::time_point started_ = Clock::now();
+    const Options& options_;
     std::optional<Unit> bare_core_;
     bool needs_passing_line_;
 
@@ -93,6 +105,9 @@ private:
     std::optional<Statistics> statistics_;
     std::optional<Capture> capture_;
     std::optional<DmaLog> dma_log_;
+    std::optional<OutputFile> checkpoint_file_;
+    bool has_announced_ = false;
+    bool has_saved_ = false;
 
     Node& node_;
     Storage storage_;

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "platform/config/files.hpp"
+#include "platform/config/input_copies.hpp"
 #include "platform/config/parameters.hpp"
 #include "platform/config/plugins.hpp"
 #include "platform/config/quantity.hpp"
@@ -51,7 +52,8 @@ public:
         std::error_code ignored;
         if (is_preset(source)) {
             read_preset(source);
-        } else if (source.find_first_of("./") == source.npos && !fs::exists(source, ignored)) {
+        } else if (source.find_first_of("./") == source.npos && !fs::exists(source, ignored) &&
+                   input_copies().find(source) == nullptr) {
             fail_unknown_preset("preset or file", source, Place("--config"));
         } else {
             read_user_file(source);

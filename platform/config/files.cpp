@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "platform/config/input_copies.hpp"
 #include "platform/config/quantity.hpp"
 #include "platform/config/standard_streams.hpp"
 
@@ -19,10 +20,18 @@ fs::path data_folder() {
 }
 
 InputFile::InputFile(fs::path path, Place place)
-    : path_(std::move(path)), place_(std::move(place)), file_(std::fopen(path_.c_str(), "rb")) {
+    : path_(std::move(path)), place_(std::move(place)) {
+    const std::string* copy = input_copies().find(path_);
+    // A stream that is only read does not write through its pointer.
+    file_.reset(copy != nullptr ? fmemopen(const_cast<char*>(copy->data()), copy->size(), "rb")
+                                : std::fopen(path_.c_str(), "rb"));
     if (!file_) {
         fail();
     }
+}
+
+InputFile::~InputFile() {
+    input_copies().add(path_, std::move(taken_));
 }
 
 std::string InputFile::read(uint64_t size) {
@@ -37,6 +46,9 @@ std::string InputFile::read(uint64_t size) {
         if (std::ferror(file_.get())) {
             fail();
         }
+    }
+    if (input_copies().keeps()) {
+        taken_ += bytes;
     }
     return bytes;
 }

@@ -20,10 +20,14 @@ struct CloseFile {
     void operator()(std::FILE* file) const { std::fclose(file); }
 };
 
-/// A file, or a pipe, read from start to end.
+/// A file, or a pipe, read from start to end. See InputCopies.
 class InputFile {
 public:
     InputFile(std::filesystem::path path, Place place);
+    ~InputFile();
+
+    InputFile(const InputFile&) = delete;
+    InputFile& operator=(const InputFile&) = delete;
 
     /// The next `size` bytes, or fewer at the end.
     std::string read(uint64_t size);
@@ -34,6 +38,7 @@ private:
     std::filesystem::path path_;
     Place place_;
     std::unique_ptr<std::FILE, CloseFile> file_;
+    std::string taken_;  ///< All that has been read, if copies are being kept.
 };
 
 /// A whole file. One that is longer than `limit`, or has no end, is refused.

@@ -28,10 +28,11 @@ bool is_standard_stream(const std::filesystem::path& path) {
     return stream_to(path).has_value();
 }
 
-int open_for_writing(const std::filesystem::path& path) {
+int open_for_writing(const std::filesystem::path& path, bool append) {
     const std::optional<int> stream = stream_to(path);
     return stream ? dup(*stream)
-                  : open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY, 0666);
+                  : open(path.c_str(),
+                         O_WRONLY | O_CREAT | (append ? O_APPEND : O_TRUNC) | O_NOCTTY, 0666);
 }
 
 }  // namespace maia

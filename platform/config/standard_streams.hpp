@@ -11,6 +11,6 @@ bool is_standard_stream(const std::filesystem::path& path);
 
 /// A new descriptor that carries on that stream, or else writes the file from empty. On failure it
 /// is -1, and errno is set.
-int open_for_writing(const std::filesystem::path& path);
+int open_for_writing(const std::filesystem::path& path, bool append = false);
 
 }  // namespace maia

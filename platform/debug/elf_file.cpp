@@ -8,6 +8,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "platform/config/input_copies.hpp"
 #include "platform/config/input_error.hpp"
 
 namespace maia {
@@ -118,6 +119,10 @@ void ElfFile::fail(std::string_view cause) const {
 }
 
 void ElfFile::read_file() {
+    if (const std::string* copy = input_copies().find(path_)) {
+        contents_.assign(copy->begin(), copy->end());
+        return;
+    }
     std::error_code error;
     const uint64_t size = std::filesystem::file_size(path_, error);
     if (error) {
@@ -132,6 +137,7 @@ void ElfFile::read_file() {
              .read(reinterpret_cast<char*>(contents_.data()), static_cast<std::streamsize>(size))) {
         fail(fmt::format("cannot read it: {}", std::strerror(errno)));
     }
+    input_copies().add(path_, {contents_.begin(), contents_.end()});
 }
 
 /// libelf quietly drops the tables that a short file lacks, so this comes before it.

@@ -47,6 +47,25 @@ std::vector<std::string> Injector::unspent() const {
     return messages;
 }
 
+void Injector::declare_state(State& state) {
+    state.group("faults", [&] {
+        for (Armed& fault : faults_) {
+            state.group("", [&] {
+                state.field("due", fault.due);
+                state.field("spent", fault.spent);
+                if (fault.spent) {
+                    fault.trigger.reset();
+                } else if (fault.trigger) {
+                    state.field("trigger", *fault.trigger);
+                }
+            });
+        }
+    });
+    state.field("due", due_);
+    state.field("has_struck", has_struck_);
+    state.field("timer", timer_);
+}
+
 void Injector::arm(const FaultPlan& plan, std::vector<Injectable*> victims) {
     const auto action = [this, index = faults_.size()](Time time) { schedule(index, time); };
     std::unique_ptr<Trigger> trigger;

@@ -42,6 +42,9 @@ public:
     /// A message for each fault that has yet to strike.
     std::vector<std::string> unspent() const;
 
+    /// How far each plan has got. The same plans must have been added, in the same order.
+    void declare_state(State& state);
+
 private:
     struct Armed {
         FaultPlan plan;

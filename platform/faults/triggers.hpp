@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include "models/common/state.hpp"
 #include "platform/config/fault_plan.hpp"
 
 namespace maia {
@@ -26,6 +27,8 @@ public:
 
     /// "xpu0.dcp reached 'main' 1 of the 2 times needed".
     std::string shortfall() const;
+
+    void declare_state(State& state) { state.field("seen", seen_); }
 
 protected:
     /// `event` is in the past tense.

@@ -65,6 +65,14 @@ uint64_t Allocator::bytes_taken() const {
     return taken;
 }
 
+void Allocator::declare_state(State& state) {
+    state.field("base", base_);
+    state.field("size", size_);
+    state.field("unit", unit_);
+    state.field("gaps", gaps_);
+    state.field("allocations", allocations_);
+}
+
 uint64_t Allocator::room_taken(Address address, uint64_t size) const {
     return std::min((size + unit_ - 1) / unit_ * unit_, base_ + size_ - address);
 }

@@ -6,11 +6,14 @@
 #include <optional>
 
 #include "models/common/address.hpp"
+#include "models/common/state.hpp"
 
 namespace maia {
 
 class Allocator {
 public:
+    Allocator() = default;
+
     /// Allocations start at multiples of `unit` from `base`, and take multiples of it.
     Allocator(Address base, uint64_t size, uint64_t unit);
 
@@ -26,13 +29,15 @@ public:
     uint64_t largest_gap() const;
     uint64_t bytes_taken() const;
 
+    void declare_state(State& state);
+
 private:
     /// Only the last allocation of a memory can be short of a whole unit.
     uint64_t room_taken(Address address, uint64_t size) const;
 
-    Address base_;
-    uint64_t size_;
-    uint64_t unit_;
+    Address base_ = 0;
+    uint64_t size_ = 0;
+    uint64_t unit_ = 1;
     std::map<Address, uint64_t> gaps_;  ///< Sizes by address, in both.
     std::map<Address, uint64_t> allocations_;
 };

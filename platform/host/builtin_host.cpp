@@ -10,55 +10,99 @@
 
 namespace maia {
 
+struct BuiltinHost::Slot {
+    Slot(RootComplex& root, unsigned port, CoreSources& sources, Time boot_timeout)
+        : device(root, port), supervisor(device, sources, boot_timeout) {}
+
+    void declare_state(State& state) {
+        state.field("device", device);
+        state.field("reports", reports);
+        state.field("supervisor", supervisor);
+        state.field("driver", driver);
+    }
+
+    PciDevice device;
+    ReportReader reports{device};
+    Supervisor supervisor;
+    Driver driver{device, supervisor};
+};
+
 BuiltinHost::BuiltinHost(Node& node, Simulation& simulation, const HostConfig& config)
-    : boot_timeout_(config.boot_timeout),
-      root_(std::make_unique<RootComplex>("host", node.pcie_endpoints(), config.memory,
-                                          simulation)) {}
+    : simulation_(simulation),
+      boot_timeout_(config.boot_timeout),
+      root_(
+          std::make_unique<RootComplex>("host", node.pcie_endpoints(), config.memory, simulation)),
+      sources_(
+          std::make_unique<CoreSources>([this](Unit core) { return firmware_->elf_files(core); })) {
+    for (unsigned port = 0; port < root_->port_count(); ++port) {
+        slots_.push_back(std::make_unique<Slot>(*root_, port, *sources_, boot_timeout_));
+    }
+}
 
 BuiltinHost::~BuiltinHost() = default;
 
 void BuiltinHost::boot(const Firmware& firmware) {
-    const Time deadline = saturating_add(now(), boot_timeout_);
-    sources_ =
-        std::make_unique<CoreSources>([&firmware](Unit core) { return firmware.elf_files(core); });
-    Address next_bar = RootComplex::kFirstBar;
-    for (unsigned port = 0; port < root_->port_count(); ++port) {
-        devices_.push_back(std::make_unique<PciDevice>(*root_, port, next_bar));
-        report_readers_.push_back(std::make_unique<ReportReader>(*devices_.back()));
-        supervisors_.push_back(
-            std::make_unique<Supervisor>(*devices_.back(), firmware, *sources_, boot_timeout_));
+    firmware_ = &firmware;
+    if (enumerated_ == 0) {
+        boot_deadline_ = saturating_add(now(), boot_timeout_);
+        Address next_bar = RootComplex::kFirstBar;
+        for (const auto& slot : slots_) {
+            slot->device.enumerate(next_bar);
+            ++enumerated_;
+            slot->reports.start();
+            slot->supervisor.start(firmware);
+        }
     }
-    if (!wait_until([this] { return std::ranges::all_of(supervisors_, &Supervisor::is_ready); },
-                    deadline)) {
+    if (has_booted_) {
+        return;
+    }
+    const auto is_ready = [](const auto& slot) { return slot->supervisor.is_ready(); };
+    if (!wait_until([&] { return std::ranges::all_of(slots_, is_ready); }, boot_deadline_,
+                    Resumable::kYes)) {
         give_up();
     }
-    for (unsigned port = 0; port < root_->port_count(); ++port) {
-        drivers_.push_back(std::make_unique<Driver>(*devices_[port], *supervisors_[port]));
+    for (const auto& slot : slots_) {
+        slot->driver.start();
     }
+    has_booted_ = true;
 }
 
-bool BuiltinHost::wait_until(const std::function<bool()>& done, Time deadline) {
-    return root_->wait_until(done, deadline);
+Driver& BuiltinHost::device(unsigned xpu) {
+    return slots_.at(xpu)->driver;
+}
+
+bool BuiltinHost::wait_until(const std::function<bool()>& done, Time deadline,
+                             Resumable resumable) {
+    return root_->wait_until(done, deadline, resumable);
 }
 
 void BuiltinHost::collect_reports() {
-    for (const auto& reader : report_readers_) {
-        reader->collect();
+    for (const auto& slot : std::span(slots_).first(enumerated_)) {
+        slot->reports.collect();
     }
 }
 
 void BuiltinHost::collect_last_reports() {
-    for (const auto& reader : report_readers_) {
-        reader->collect_last();
+    for (const auto& slot : std::span(slots_).first(enumerated_)) {
+        slot->reports.collect_last();
     }
+}
+
+void BuiltinHost::declare_state(State& state) {
+    for (unsigned port = 0; port < slots_.size(); ++port) {
+        state.field(indexed_name("port", port), *slots_[port]);
+    }
+    state.field("boot_deadline", boot_deadline_);
+    state.field("enumerated", enumerated_);
+    state.field("has_booted", has_booted_);
 }
 
 void BuiltinHost::give_up() {
     std::string message =
         fmt::format("error: {}: boot failed: not every XPU is ready after {} (host.boot_timeout)",
                     format_time(now()), format_time(boot_timeout_));
-    for (const auto& supervisor : supervisors_) {
-        message += "\n  " + supervisor->describe_stage();
+    for (const auto& slot : slots_) {
+        message += "\n  " + slot->supervisor.describe_stage();
     }
     throw RunEnded(Outcome::kGuestFailure, message);
 }

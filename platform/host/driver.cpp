@@ -68,12 +68,23 @@ Driver::Driver(PciDevice& device, Supervisor& supervisor)
     : device_(device),
       supervisor_(supervisor),
       host_memory_(device.root().memory()),
-      info_(supervisor.read_info()),
-      bounce_buffer_(host_memory_.reserve(kBounceBufferSize)) {
+      rings_(std::make_unique<CommandRings>(device, [this](const auto& order, const auto& end) {
+          on_completion(order.command, Job{order.ticket}, end);
+      })) {
     supervisor.on_reset = [this] { on_reset(); };
-    supervisor.on_news = [this] { supervisor_.refresh(info_); };
+    supervisor.on_news = [this] {
+        if (has_started_) {
+            supervisor_.refresh(info_);
+        }
+    };
+}
+
+void Driver::start() {
+    info_ = supervisor_.read_info();
+    has_started_ = true;
+    bounce_buffer_ = host_memory_.reserve(kBounceBufferSize);
     const auto add_memory = [this](Address base, uint64_t size) {
-        allocators_[base] = std::make_unique<Allocator>(base, size, kAllocationUnit);
+        allocators_[base] = {base, size, kAllocationUnit};
     };
     const auto add_unit = [&](Unit unit, uint64_t sram_size) {
         add_memory(maia_sram_base(unit), sram_size);
@@ -136,15 +147,14 @@ void Driver::free(Address address) {
 
 uint64_t Driver::hbm_used(unsigned region) {
     reclaim_lists();
-    return allocators_.at(maia_hbm_base(info_.xpu, region))->bytes_taken();
+    return allocators_.at(maia_hbm_base(info_.xpu, region)).bytes_taken();
 }
 
 maia_telemetry Driver::query() {
     maia_telemetry telemetry{};
     if (info_.protocol_version == MAIA_PROTOCOL_VERSION) {
         host_memory_.zero(bounce_buffer_, sizeof telemetry);
-        rings().send({.opcode = MAIA_COMMAND_QUERY, .query = {bounce_buffer_, sizeof telemetry}},
-                     [this](const maia_completion&) { --told_outstanding_; });
+        rings().send({.opcode = MAIA_COMMAND_QUERY, .query = {bounce_buffer_, sizeof telemetry}});
         await_none(++told_outstanding_, "a query");
         host_memory_.read(bounce_buffer_, writable_bytes_of(telemetry));
     }
@@ -204,21 +214,19 @@ Job Driver::prepare(Handle queue, std::span<const maia_descriptor> list) {
         lists_.insert(state.list);
         upload(state.list, bytes_of(list));
     }
-    const Job job{++jobs_prepared_};
-    jobs_[job] = state;
-    return job;
+    return add_job(state);
 }
 
 void Driver::start(Job job) {
     if (state_of(job).started) {
         throw DriverError(Kind::kInvalid, "the job has been started already");
     }
-    JobState& state = jobs_[job];
+    const JobState& state = jobs_[job];
     const maia_command command{
         .opcode = MAIA_COMMAND_SUBMIT,
         .submit = {.list = state.list, .count = state.count, .queue = state.queue},
     };
-    send(state, command);
+    send(job, command);
 }
 
 Job Driver::start_update(std::span<const uint8_t> image) {
@@ -226,16 +234,32 @@ Job Driver::start_update(std::span<const uint8_t> image) {
     const Address copy = allocate_from(maia_hbm_base(info_.xpu, 0), image.size());
     lists_.insert(copy);
     upload(copy, image);
+    return send(add_job({.list = copy, .resets = info_.resets}),
+                {.opcode = MAIA_COMMAND_UPDATE, .update = {.image = copy, .bytes = image.size()}});
+}
+
+Job Driver::add_job(const JobState& state) {
     const Job job{++jobs_prepared_};
-    send(jobs_[job] = {.list = copy, .resets = info_.resets},
-         {.opcode = MAIA_COMMAND_UPDATE, .update = {.image = copy, .bytes = image.size()}});
+    jobs_[job] = state;
     return job;
 }
 
-void Driver::send(JobState& state, maia_command command) {
+Job Driver::send(Job job, maia_command command) {
     command.context = command.opcode == MAIA_COMMAND_UPDATE ? 0 : context_;
-    state.started = true;
-    const auto complete = [this, &state](const maia_completion& completion) {
+    jobs_[job].started = true;
+    if (jobs_[job].resets == info_.resets) {
+        rings().send(command, static_cast<uint64_t>(job));
+    } else {
+        on_completion(command, job, {.status = MAIA_COMPLETION_XPU_RESET});
+    }
+    return job;
+}
+
+/// `job` is 0 for a command of the driver's own.
+void Driver::on_completion(const maia_command& command, Job job, maia_completion completion) {
+    const bool is_lost = completion.status == MAIA_COMPLETION_XPU_RESET;
+    if (job != Job{}) {
+        JobState& state = jobs_[job];
         state.completion = completion;
         // A kernel's names the engine that has halted.
         if (completion.status != MAIA_COMPLETION_HALTED ||
@@ -245,11 +269,21 @@ void Driver::send(JobState& state, maia_command command) {
         if (state.list != 0) {
             spent_lists_.push_back(state.list);
         }
-    };
-    if (state.resets == info_.resets) {
-        rings().send(command, complete);
+    } else if (command.opcode == MAIA_COMMAND_COPY || command.opcode == MAIA_COMMAND_FILL) {
+        --transfers_outstanding_;
+        if (is_lost && command.opcode == MAIA_COMMAND_FILL) {
+            lost_scrubs_.emplace_back(command.fill.destination, command.fill.bytes);
+        }
+        if (completion.status != MAIA_COMPLETION_DONE && !failed_transfer_) {
+            completion.queue = maia_dma_queue(maia_io_unit(info_.xpu, 0));
+            failed_transfer_ = completion;
+        }
     } else {
-        complete({.status = MAIA_COMPLETION_XPU_RESET});
+        --told_outstanding_;
+        if (completion.status != MAIA_COMPLETION_DONE && !is_lost &&
+            command.opcode != MAIA_COMMAND_QUERY) {
+            refusal_ = completion.status;
+        }
     }
 }
 
@@ -260,10 +294,9 @@ Job Driver::submit_lane(const maia_collective& collective, unsigned lane, uint32
     lists_.insert(arguments);
     upload(arguments, bytes_of(collective));
     const Handle queue = maia_lane_queue(info_.xpu, lane);
-    const Job job{++jobs_prepared_};
-    send(jobs_[job] = {.queue = queue, .list = arguments, .resets = info_.resets},
-         {.opcode = MAIA_COMMAND_COLLECTIVE, .collective = {arguments, lane, queue, semaphores}});
-    return job;
+    return send(
+        add_job({.queue = queue, .list = arguments, .resets = info_.resets}),
+        {.opcode = MAIA_COMMAND_COLLECTIVE, .collective = {arguments, lane, queue, semaphores}});
 }
 
 void Driver::run_jobs_in(uint16_t context, std::function<void()> restore) {
@@ -273,13 +306,7 @@ void Driver::run_jobs_in(uint16_t context, std::function<void()> restore) {
 }
 
 void Driver::tell(const maia_command& command) {
-    rings().send(command, [this](const maia_completion& completion) {
-        --told_outstanding_;
-        if (completion.status != MAIA_COMPLETION_DONE &&
-            completion.status != MAIA_COMPLETION_XPU_RESET) {
-            refusal_ = completion.status;
-        }
-    });
+    rings().send(command);
     ++told_outstanding_;
 }
 
@@ -301,10 +328,9 @@ Job Driver::launch(Unit tile, std::span<const uint8_t> record) {
     state.list = allocate_from(maia_hbm_base(info_.xpu, maia_unit_cluster(tile)), record.size());
     lists_.insert(state.list);
     upload(state.list, record);
-    const Job job{++jobs_prepared_};
-    send(jobs_[job] = state, {.opcode = MAIA_COMMAND_LAUNCH,
-                              .launch = {state.list, static_cast<uint32_t>(record.size()), queue}});
-    return job;
+    return send(add_job(state),
+                {.opcode = MAIA_COMMAND_LAUNCH,
+                 .launch = {state.list, static_cast<uint32_t>(record.size()), queue}});
 }
 
 std::optional<maia_completion> Driver::poll(Job job) const {
@@ -325,10 +351,7 @@ std::optional<maia_completion> Driver::wait(Job job, Time deadline) {
 void Driver::on_reset() {
     ++info_.resets;
     context_is_lost_ = context_ != 0;
-    if (rings_) {
-        rings_->abandon();
-        rings_closed_ = true;
-    }
+    rings_->abandon();
 }
 
 CommandRings& Driver::rings() {
@@ -344,13 +367,10 @@ CommandRings& Driver::rings() {
                 info_.protocol_version == 0 ? "takes no commands" : "speaks another protocol",
                 info_.protocol_version, MAIA_PROTOCOL_VERSION));
     }
-    if (!rings_) {
-        rings_ = std::make_unique<CommandRings>(device_, queues_.size() + size_t{info_.clusters} * info_.tiles_per_cluster + 1);
-    }
-    if (std::exchange(rings_closed_, false)) {
-        rings_->open();
-        for (const maia_command& command : std::exchange(lost_scrubs_, {})) {
-            transfer(command);
+    if (!rings_->is_open()) {
+        rings_->open(queues_.size() + size_t{info_.clusters} * info_.tiles_per_cluster + 1);
+        for (const auto& [address, size] : std::exchange(lost_scrubs_, {})) {
+            scrub(address, size);
         }
     }
     if (!std::exchange(context_is_lost_, false)) {
@@ -366,7 +386,7 @@ Allocator* Driver::allocator_of(Address address) {
         return &host_memory_.applications();
     }
     const auto above = allocators_.upper_bound(address);
-    return above != allocators_.begin() ? std::prev(above)->second.get() : nullptr;
+    return above != allocators_.begin() ? &std::prev(above)->second : nullptr;
 }
 
 Address Driver::allocate_from(Address memory, uint64_t size) {
@@ -428,16 +448,7 @@ void Driver::scrub(Address address, uint64_t size) {
 }
 
 void Driver::transfer(const maia_command& command) {
-    rings().send(command, [this, command](const maia_completion& completion) {
-        --transfers_outstanding_;
-        if (completion.status == MAIA_COMPLETION_XPU_RESET && command.opcode == MAIA_COMMAND_FILL) {
-            lost_scrubs_.push_back(command);
-        }
-        if (completion.status != MAIA_COMPLETION_DONE && !failed_transfer_) {
-            failed_transfer_ = completion;
-            failed_transfer_->queue = maia_dma_queue(maia_io_unit(info_.xpu, 0));
-        }
-    });
+    rings().send(command);
     ++transfers_outstanding_;
 }
 

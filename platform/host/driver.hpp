@@ -24,11 +24,11 @@
 #include <vector>
 
 #include "models/common/address.hpp"
-#include "models/common/time.hpp"
+#include "models/common/state.hpp"
+#include "platform/host/allocator.hpp"
 
 namespace maia {
 
-class Allocator;
 class CommandRings;
 class HostMemory;
 class PciDevice;
@@ -50,6 +50,8 @@ struct DeviceInfo {
     std::vector<uint32_t> good_tiles;  ///< For each cluster, a bit a tile.
     Time ready_at{};                   ///< When the host heard of it.
     uint64_t resets = 0;               ///< Since then.
+
+    void declare_state(State& state);
 };
 
 /// A request that the driver or the firmware has refused. The driver is still usable.
@@ -83,12 +85,14 @@ constexpr uint64_t kAllocationUnit = 256;
 
 class Driver {
 public:
-    /// The XPU must be ready.
     Driver(PciDevice& device, Supervisor& supervisor);
     ~Driver();
 
     Driver(const Driver&) = delete;
     Driver& operator=(const Driver&) = delete;
+
+    /// Once the XPU is ready, and before all else.
+    void start();
 
     const DeviceInfo& info() const { return info_; }
 
@@ -152,6 +156,9 @@ public:
     /// Waits for the completion, and then forgets the job. Returns nothing at the deadline.
     std::optional<maia_completion> wait(Job job, Time deadline = kNever);
 
+    /// Between its calls.
+    void declare_state(State& state);
+
 private:
     struct JobState {
         Handle queue = 0;
@@ -160,6 +167,8 @@ private:
         uint64_t resets = 0;  ///< Before its list was written.
         bool started = false;
         std::optional<maia_completion> completion;
+
+        void declare_state(State& state);
     };
 
     CommandRings& rings();
@@ -168,7 +177,9 @@ private:
     Allocator* allocator_of(Address address);
     Address allocate_from(Address memory, uint64_t size);
     const JobState& state_of(Job job) const;
-    void send(JobState& state, maia_command command);
+    Job add_job(const JobState& state);
+    Job send(Job job, maia_command command);
+    void on_completion(const maia_command& command, Job job, maia_completion completion);
     void copy(Address source, Address destination, uint64_t bytes);
     void upload(Address address, std::span<const uint8_t> data);
     void transfer(const maia_command& command);
@@ -180,11 +191,12 @@ private:
     PciDevice& device_;
     Supervisor& supervisor_;
     HostMemory& host_memory_;
+    bool has_started_ = false;
     DeviceInfo info_;
     std::unique_ptr<CommandRings> rings_;
-    std::map<Address, std::unique_ptr<Allocator>> allocators_;  ///< By their first address.
+    std::map<Address, Allocator> allocators_;  ///< By their first address.
     std::set<Handle> queues_;
-    Address bounce_buffer_;
+    Address bounce_buffer_ = 0;
 
     std::map<Job, JobState> jobs_;
     uint64_t jobs_prepared_ = 0;
@@ -200,8 +212,8 @@ private:
     uint64_t told_outstanding_ = 0;
     std::optional<unsigned> refusal_;  ///< The status of a command that was told.
 
-    bool rings_closed_ = false;
-    std::vector<maia_command> lost_scrubs_;
+    /// Addresses and sizes that a reset kept from being zeroed.
+    std::vector<std::pair<Address, uint64_t>> lost_scrubs_;
 };
 
 }  // namespace maia

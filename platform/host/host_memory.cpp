@@ -48,6 +48,12 @@ void HostMemory::zero(Address address, uint64_t size) {
     }
 }
 
+void HostMemory::declare_state(State& state) {
+    Memory::declare_state(state);
+    state.field("drivers", drivers_);
+    state.field("applications", applications_);
+}
+
 void HostMemory::access(tlm::tlm_command command, Address address, std::span<const uint8_t> data) {
     Payload payload;
     payload.set_command(command);

@@ -32,6 +32,8 @@ public:
     void write(Address address, std::span<const uint8_t> data);
     void zero(Address address, uint64_t size);
 
+    void declare_state(State& state) override;
+
 private:
     void access(tlm::tlm_command command, Address address, std::span<const uint8_t> data);
 

@@ -15,11 +15,16 @@ constexpr uint64_t kUpperHalf = sizeof(uint32_t);
 
 }  // namespace
 
-PciDevice::PciDevice(RootComplex& root, unsigned port, Address& next_bar)
-    : root_(root),
-      port_(port),
-      registers_(place_bar(MAIA_PCI_CONFIG__BAR0, next_bar)),
-      windows_(place_bar(MAIA_PCI_CONFIG__BAR2, next_bar)) {
+PciDevice::PciDevice(RootComplex& root, unsigned port) : root_(root), port_(port) {
+    for (unsigned vector = 0; vector < handlers_.size(); ++vector) {
+        handlers_[vector] = [] {};
+        messages_[vector] = root.add_interrupt([this, vector] { handlers_[vector](); });
+    }
+}
+
+void PciDevice::enumerate(Address& next_bar) {
+    registers_ = place_bar(MAIA_PCI_CONFIG__BAR0, next_bar);
+    windows_ = place_bar(MAIA_PCI_CONFIG__BAR2, next_bar);
     write_configuration(MAIA_PCI_CONFIG__COMMAND, MAIA_PCI_CONFIG__COMMAND__MEMORY_bm |
                                                       MAIA_PCI_CONFIG__COMMAND__BUS_MASTER_bm |
                                                       MAIA_PCI_CONFIG__COMMAND__INTX_DISABLE_bm);
@@ -85,6 +90,14 @@ uint32_t PciDevice::load(Address address) {
     return root_.read(port_, Space::kMemory, address);
 }
 
+void PciDevice::declare_state(State& state) {
+    state.field("registers", registers_);
+    state.field("windows", windows_);
+    state.field("shown", shown_);
+    state.field("xpu", xpu_);
+    state.field("resets_noted", resets_noted_);
+}
+
 uint32_t PciDevice::read_configuration(uint64_t offset) {
     return root_.read(port_, Space::kConfiguration, offset);
 }
@@ -111,11 +124,9 @@ void PciDevice::enable_interrupts() {
         root_.write(port_, Space::kMemory, table + offset, value);
     };
     for (unsigned vector = 0; vector < handlers_.size(); ++vector) {
-        handlers_[vector] = [] {};
         set(MAIA_MSIX__VECTOR__ADDRESS(vector), RootComplex::kMessageAddress);
         set(MAIA_MSIX__VECTOR__ADDRESS(vector) + kUpperHalf, 0);
-        set(MAIA_MSIX__VECTOR__DATA(vector),
-            root_.add_interrupt([this, vector] { handlers_[vector](); }));
+        set(MAIA_MSIX__VECTOR__DATA(vector), messages_[vector]);
         set(MAIA_MSIX__VECTOR__CONTROL(vector), 0);
     }
     write_configuration(MAIA_PCI_CONFIG__MSIX, MAIA_PCI_CONFIG__MSIX__ENABLE_bm);

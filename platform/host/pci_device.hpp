@@ -14,12 +14,14 @@ namespace maia {
 
 class PciDevice {
 public:
-    /// Sizes the BARs and places them from `next_bar` on, moving that past them. Then it turns on
-    /// decoding, DMA and MSI-X.
-    PciDevice(RootComplex& root, unsigned port, Address& next_bar);
+    PciDevice(RootComplex& root, unsigned port);
 
     PciDevice(const PciDevice&) = delete;
     PciDevice& operator=(const PciDevice&) = delete;
+
+    /// Sizes the BARs and places them from `next_bar` on, moving that past them. Then it turns on
+    /// decoding, DMA and MSI-X. This comes before any other access.
+    void enumerate(Address& next_bar);
 
     RootComplex& root() { return root_; }
     unsigned xpu() const { return xpu_; }
@@ -43,6 +45,8 @@ public:
     /// Replaces the vector's handler. See RootComplex::add_interrupt.
     void on_interrupt(maia_vector vector, std::function<void()> handler);
 
+    void declare_state(State& state);
+
 private:
     uint32_t load(Address address);
     uint32_t read_configuration(uint64_t offset);
@@ -52,12 +56,13 @@ private:
 
     RootComplex& root_;
     unsigned port_;
-    Address registers_;
-    Address windows_;
+    Address registers_ = 0;
+    Address windows_ = 0;
     std::optional<Address> shown_;  ///< By the first window.
     unsigned xpu_ = 0;
     uint32_t resets_noted_ = 0;
     std::array<std::function<void()>, MAIA_VECTOR_REPORT + 1> handlers_;
+    std::array<uint32_t, MAIA_VECTOR_REPORT + 1> messages_{};
 };
 
 }  // namespace maia

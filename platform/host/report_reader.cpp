@@ -10,9 +10,13 @@ namespace maia {
 
 ReportReader::ReportReader(PciDevice& device) : device_(device) {
     device.on_interrupt(MAIA_VECTOR_REPORT, [this] { collect(); });
-    device.write(MAIA_HOST_INTERFACE__REPORT_INTERRUPT,
-                 MAIA_FIELD_PUT(MAIA_HOST_INTERFACE__REPORT_INTERRUPT__VECTOR, MAIA_VECTOR_REPORT) |
-                     MAIA_HOST_INTERFACE__REPORT_INTERRUPT__ENABLE_bm);
+}
+
+void ReportReader::start() {
+    device_.write(
+        MAIA_HOST_INTERFACE__REPORT_INTERRUPT,
+        MAIA_FIELD_PUT(MAIA_HOST_INTERFACE__REPORT_INTERRUPT__VECTOR, MAIA_VECTOR_REPORT) |
+            MAIA_HOST_INTERFACE__REPORT_INTERRUPT__ENABLE_bm);
     collect();
 }
 
@@ -23,6 +27,11 @@ void ReportReader::collect() {
 
 void ReportReader::collect_last() {
     read_log([this](uint64_t offset) { return device_.inspect(offset); });
+}
+
+void ReportReader::declare_state(State& state) {
+    state.field("head", head_);
+    state.field("dropped", dropped_);
 }
 
 /// Any read may end the run. What has not been passed on by then is read again by `collect_last`.

@@ -10,17 +10,21 @@ namespace maia {
 
 class ReportReader {
 public:
-    /// Reads what is in the log already, and from then on at each interrupt.
     explicit ReportReader(PciDevice& device);
 
     ReportReader(const ReportReader&) = delete;
     ReportReader& operator=(const ReportReader&) = delete;
+
+    /// Reads what is in the log already, and from then on at each interrupt.
+    void start();
 
     /// Reads the log now, and waits for that.
     void collect();
 
     /// For when the run has ended, and time can no longer move.
     void collect_last();
+
+    void declare_state(State& state);
 
 private:
     using Read = std::function<uint32_t(uint64_t offset)>;

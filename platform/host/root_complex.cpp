@@ -26,7 +26,8 @@ uint32_t RootComplex::add_interrupt(std::function<void()> handler) {
     return handlers_.size() - 1;
 }
 
-bool RootComplex::wait_until(const std::function<bool()>& done, Time deadline) {
+bool RootComplex::wait_until(const std::function<bool()>& done, Time deadline,
+                             Resumable resumable) {
     const auto interrupted = [this] {
         return !interrupts_.empty() && interrupts_.begin()->first <= now();
     };
@@ -38,10 +39,16 @@ bool RootComplex::wait_until(const std::function<bool()>& done, Time deadline) {
         if (!interrupts_.empty()) {
             interrupt_arrival_.set_by(interrupts_.begin()->first);
         }
-        if (now() >= deadline || !simulation_.run_until(interrupted, deadline)) {
+        if (now() >= deadline || !simulation_.run_until(interrupted, deadline, resumable)) {
             return false;
         }
     }
+}
+
+void RootComplex::declare_state(State& state) {
+    state.field("ports", ports_);
+    state.field("interrupts", interrupts_);
+    state.field("interrupt_arrival", interrupt_arrival_);
 }
 
 /// Runs those that have arrived, once each however often they have.

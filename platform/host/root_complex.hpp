@@ -42,7 +42,10 @@ public:
     uint32_t add_interrupt(std::function<void()> handler);
 
     /// Runs the handlers of interrupts until `done` holds, and returns true, or until `deadline`.
-    bool wait_until(const std::function<bool()>& done, Time deadline);
+    bool wait_until(const std::function<bool()>& done, Time deadline,
+                    Resumable resumable = Resumable::kNo);
+
+    void declare_state(State& state) override;
 
 private:
     /// Takes the writes that are interrupt messages.

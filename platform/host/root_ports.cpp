@@ -28,12 +28,12 @@ RootPorts::RootPorts(const sc_core::sc_object& owner, std::span<PcieEndpoint* co
 }
 
 void RootPorts::write(unsigned port, Space space, Address address, unsigned size, uint64_t value) {
-    requests_.push_back({&master(port, space), address, size, value});
+    requests_.push_back({port, space, address, size, value});
     sender_.set_by(now());
 }
 
 uint64_t RootPorts::read(unsigned port, Space space, Address address, unsigned size) {
-    requests_.push_back({&master(port, space), address, size, std::nullopt});
+    requests_.push_back({port, space, address, size, std::nullopt});
     sender_.set_by(now());
     answered_ = false;
     simulation_.run_until([this] { return answered_; });
@@ -50,21 +50,34 @@ void RootPorts::reset_bus(unsigned port) {
     ports_.at(port).endpoint.reset_function();
 }
 
+void RootPorts::declare_state(State& state) {
+    state.field("requests", requests_);
+    state.field("sender", sender_);
+}
+
+void RootPorts::Request::declare_state(State& state) {
+    state.field("port", port);
+    state.field("space", space);
+    state.field("address", address);
+    state.field("size", size);
+    state.field("written", written);
+}
+
 BusMaster& RootPorts::master(unsigned port, Space space) {
     return space == Space::kConfiguration ? ports_.at(port).configuration : ports_.at(port).memory;
 }
 
 void RootPorts::send_requests() {
     for (; !requests_.empty(); requests_.pop_front()) {
-        const auto& [master, address, size, written] = requests_.front();
+        const auto& [port, space, address, size, written] = requests_.front();
         Time delay{};
         if (written) {
-            master->write(address, bytes_of(*written).first(size), delay);
+            master(port, space).write(address, bytes_of(*written).first(size), delay);
             continue;
         }
         answer_ = 0;
         const std::span<uint8_t> bytes = writable_bytes_of(answer_).first(size);
-        if (master->read(address, bytes, delay) != Response::kOk) {
+        if (master(port, space).read(address, bytes, delay) != Response::kOk) {
             std::ranges::fill(bytes, UINT8_MAX);
         }
         answer_arrival_.set_after(delay);

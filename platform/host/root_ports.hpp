@@ -36,6 +36,9 @@ public:
     /// A hot reset.
     void reset_bus(unsigned port);
 
+    /// Not while a read is waiting.
+    void declare_state(State& state);
+
 private:
     struct Port {
         Port(unsigned index, PcieEndpoint& device);
@@ -46,10 +49,13 @@ private:
     };
 
     struct Request {
-        BusMaster* master;
+        unsigned port;
+        Space space;
         Address address;
         unsigned size;
         std::optional<uint64_t> written;
+
+        void declare_state(State& state);
     };
 
     BusMaster& master(unsigned port, Space space);

@@ -16,17 +16,27 @@ constexpr unsigned kMostReboots = 4;
 
 }  // namespace
 
-Supervisor::Supervisor(PciDevice& device, const Firmware& firmware, CoreSources& sources,
-                       Time boot_timeout)
-    : device_(device),
-      sources_(sources),
-      image_size_(firmware.image(device.xpu()).size()),
-      image_(device.root().memory().reserve(image_size_)),
-      boot_timeout_(boot_timeout) {
-    device.root().memory().write(image_, firmware.image(device.xpu()));
+Supervisor::Supervisor(PciDevice& device, CoreSources& sources, Time boot_timeout)
+    : device_(device), sources_(sources), boot_timeout_(boot_timeout) {
     device.on_interrupt(MAIA_VECTOR_STATUS, [this] { on_status(); });
+}
+
+void Supervisor::start(const Firmware& firmware) {
+    const std::vector<uint8_t>& image = firmware.image(device_.xpu());
+    image_size_ = image.size();
+    image_ = device_.root().memory().reserve(image_size_);
+    device_.root().memory().write(image_, image);
     // The ROM may have asked for its image before its interrupts were enabled.
     on_status();
+}
+
+void Supervisor::declare_state(State& state) {
+    state.field("image", image_);
+    state.field("image_size", image_size_);
+    state.field("reset_at", reset_at_);
+    state.field("resets_since_ready", resets_since_ready_);
+    state.field("offered", offered_);
+    state.field("ready_at", ready_at_);
 }
 
 void Supervisor::on_status() {

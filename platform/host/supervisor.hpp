@@ -17,12 +17,14 @@ namespace maia {
 /// interrupt arrives throw RunEnded. An XPU that was reset on request is booted again.
 class Supervisor {
 public:
-    /// Offers the XPU's image as soon as the ROM asks. `sources` names the places in crash logs.
-    Supervisor(PciDevice& device, const Firmware& firmware, CoreSources& sources,
-               Time boot_timeout);
+    /// `sources` names the places in crash logs.
+    Supervisor(PciDevice& device, CoreSources& sources, Time boot_timeout);
 
     Supervisor(const Supervisor&) = delete;
     Supervisor& operator=(const Supervisor&) = delete;
+
+    /// Offers the XPU's image as soon as the ROM asks.
+    void start(const Firmware& firmware);
 
     bool is_ready() const { return ready_at_.has_value(); }
 
@@ -44,6 +46,8 @@ public:
     /// Reads again what firmware can change.
     void refresh(DeviceInfo& info);
 
+    void declare_state(State& state);
+
 private:
     void on_status();
     void check_health();
@@ -54,8 +58,8 @@ private:
 
     PciDevice& device_;
     CoreSources& sources_;
-    uint32_t image_size_;
-    Address image_;
+    uint32_t image_size_ = 0;
+    Address image_ = 0;
     Time boot_timeout_;
     Time reset_at_{};
     unsigned resets_since_ready_ = 0;

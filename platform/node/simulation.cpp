@@ -3,13 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "models/common/scheduler.hpp"
 
 namespace maia {
 
-bool Simulation::run_until(const std::function<bool()>& done, Time deadline) {
+bool Simulation::run_until(const std::function<bool()>& done, Time deadline, Resumable resumable) {
     while (!ending_) {
+        if (resumable == Resumable::kYes) {
+            offer_pause();
+        }
+        const Time limit =
+            std::min({deadline, time_limit_, resumable == Resumable::kYes ? pause_at_ : kNever});
         if (done()) {
             return true;
         }
@@ -18,7 +24,7 @@ bool Simulation::run_until(const std::function<bool()>& done, Time deadline) {
                 fmt::format("error: the time limit of {} has passed", format_time(time_limit_)));
         } else if (now() >= deadline) {
             return false;
-        } else if (scheduler().run(std::min(deadline, time_limit_)) == Scheduler::Halt::kIdle &&
+        } else if (scheduler().run(limit) == Scheduler::Halt::kIdle &&
                    !(idle_handler_ && idle_handler_()) && !ending_ && !done()) {
             if (deadline == kNever) {
                 end(Outcome::kPlatformFault,
@@ -26,11 +32,29 @@ bool Simulation::run_until(const std::function<bool()>& done, Time deadline) {
                                 "nothing can wake one",
                                 format_time(now())));
             } else {
-                Scheduler::skip_to(std::min(deadline, time_limit_));
+                Scheduler::skip_to(limit);
             }
         }
     }
     throw RunEnded(*ending_);
+}
+
+void Simulation::pause_at(Time time, std::function<void()> action) {
+    pause_at_ = time;
+    pause_ = std::move(action);
+}
+
+void Simulation::offer_pause() {
+    if (now() >= pause_at_) {
+        offer_last_pause();
+    }
+}
+
+void Simulation::offer_last_pause() {
+    if (pause_ && !ending_) {
+        pause_at_ = kNever;
+        std::exchange(pause_, nullptr)();
+    }
 }
 
 void Simulation::wake() {

@@ -27,6 +27,9 @@ public:
     Outcome outcome;
 };
 
+/// Whether the caller of a wait can get back into it from its declared state.
+enum class Resumable { kNo, kYes };
+
 class Simulation {
 public:
     /// `time_limit` counts from power-on.
@@ -36,7 +39,16 @@ public:
     /// `done` is asked at the start and after each `wake`.
     /// Throws RunEnded after `end`, at the time limit, and when nothing can ever happen again and
     /// there is no deadline.
-    bool run_until(const std::function<bool()>& done, Time deadline = kNever);
+    bool run_until(const std::function<bool()>& done, Time deadline = kNever,
+                   Resumable resumable = Resumable::kNo);
+
+    /// From `time` on, the first resumable wait, or `offer_pause`, calls `action`.
+    void pause_at(Time time, std::function<void()> action);
+
+    /// For a place that the caller can get back to. After the last such, the pause would never
+    /// come, so there it is taken whatever the time.
+    void offer_pause();
+    void offer_last_pause();
 
     /// Makes `run_until` ask again. For handlers and listeners.
     void wake();
@@ -50,6 +62,8 @@ public:
 
 private:
     Time time_limit_;
+    Time pause_at_ = kNever;
+    std::function<void()> pause_;
     std::optional<RunEnded> ending_;
     std::function<bool()> idle_handler_;
 };

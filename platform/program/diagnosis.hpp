@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "models/common/state.hpp"
 #include "platform/program/program.hpp"
 
 namespace maia {
@@ -16,6 +17,13 @@ struct ProgramState {
         bool is_blocked = false;            ///< On that step's waits.
         bool is_active = false;             ///< Carrying it out.
         std::vector<uint64_t> completions;  ///< Of each step.
+
+        void declare_state(State& state) {
+            state.field("current", current);
+            state.field("is_blocked", is_blocked);
+            state.field("is_active", is_active);
+            state.field("completions", completions);
+        }
     };
 
     std::vector<QueueState> queues;

@@ -27,6 +27,14 @@ bool ProgramMonitor::is_active() const {
     return std::ranges::any_of(state_.queues, &ProgramState::QueueState::is_active);
 }
 
+void ProgramMonitor::declare_state(State& state) {
+    state.field("queues", state_.queues);
+    state.field("counts", state_.counts);
+    state.field("peaks", state_.peaks);
+    state.field("last_change", last_change_);
+    state.field("has_started", has_started_);
+}
+
 void ProgramMonitor::on_progress(const QueueProgress& event) {
     if (event.step == QueueProgress::Step::kFlushed) {
         on_stop(event.queue);

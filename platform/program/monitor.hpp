@@ -24,6 +24,8 @@ public:
     /// Whether one of the program's own descriptors is being carried out.
     bool is_active() const;
 
+    void declare_state(State& state);
+
 private:
     void on_progress(const QueueProgress& event);
     void on_stop(const Initiator& queue);

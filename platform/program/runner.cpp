@@ -7,6 +7,7 @@
 #include <set>
 
 #include "platform/host/builtin_host.hpp"
+#include "platform/host/bytes.hpp"
 #include "platform/program/elements.hpp"
 #include "platform/program/execution.hpp"
 #include "platform/program/health.hpp"
@@ -18,6 +19,9 @@ namespace {
 
 /// Buffers are read back in pieces, since they may be larger than this machine's memory.
 constexpr uint64_t kReadBackElements = 4 << 20;
+
+/// A checkpoint can be written between two pieces of this size.
+constexpr uint64_t kLoadBytes = 4 << 20;
 
 /// The first XPU's driver looks after buffers in the host's memory.
 Driver& driver_of(const Buffer& buffer, BuiltinHost& host) {
@@ -117,11 +121,16 @@ ProgramFiles ProgramRunner::files() const {
 }
 
 void ProgramRunner::run(BuiltinHost& host) {
-    check_tiles_are_alive(*program_, host);
+    if (!std::exchange(has_begun_, true)) {
+        check_tiles_are_alive(*program_, host);
+    }
     try {
-        const std::vector<Address> addresses = load(host);
-        execute(*program_, addresses, host, config_, report_);
-        verify(addresses, host);
+        load(host);
+        begin_execution(host);
+        execution_->run();
+        host.simulation().offer_last_pause();
+        execution_.reset();
+        verify(host);
         check_no_xpu_was_reset(host);
     } catch (const DriverError& error) {
         const bool is_full = error.kind == DriverError::Kind::kNoMemory;
@@ -136,33 +145,61 @@ void ProgramRunner::run(BuiltinHost& host) {
     }
 }
 
-std::vector<Address> ProgramRunner::load(BuiltinHost& host) {
-    std::vector<Address> addresses;
-    std::map<const Location*, Address> ends;
-    for (Buffer& buffer : program_->buffers) {
-        Address& end = ends.try_emplace(buffer.memory, buffer.memory->base).first->second;
-        addresses.push_back(allocate(buffer, end, host));
-        end = addresses.back() +
-              (buffer.size() + kAllocationUnit - 1) / kAllocationUnit * kAllocationUnit;
-        if (const auto contents = std::move(buffer.initial)) {
-            const std::string& bytes = contents->bytes;
-            driver_of(buffer, host)
-                .write(addresses.back(),
-                       {reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()});
-            report_.bytes_loaded += bytes.size();
-        }
+void ProgramRunner::declare_state(State& state, BuiltinHost& host) {
+    state.field("has_begun", has_begun_);
+    state.field("addresses", addresses_);
+    state.field("bytes_written", bytes_written_);
+    state.field("start", report_.start);
+    state.field("duration", report_.duration);
+    state.field("descriptors", report_.descriptors);
+    state.field("bytes_moved", report_.bytes_moved);
+    state.field("bytes_loaded", report_.bytes_loaded);
+    bool is_executing = execution_ != nullptr;
+    state.field("is_executing", is_executing);
+    if (is_executing) {
+        begin_execution(host);
+        state.field("execution", *execution_);
     }
-    check_multicasts(*program_, addresses);
-    return addresses;
 }
 
-void ProgramRunner::verify(const std::vector<Address>& addresses, BuiltinHost& host) {
-    for (size_t index = 0; index < addresses.size(); ++index) {
+void ProgramRunner::load(BuiltinHost& host) {
+    std::map<const Location*, Address> ends;
+    for (size_t index = 0; index < program_->buffers.size(); ++index) {
+        Buffer& buffer = program_->buffers[index];
+        Address& end = ends.try_emplace(buffer.memory, buffer.memory->base).first->second;
+        if (index == addresses_.size()) {
+            addresses_.push_back(allocate(buffer, end, host));
+            bytes_written_ = 0;
+        }
+        end = addresses_[index] +
+              (buffer.size() + kAllocationUnit - 1) / kAllocationUnit * kAllocationUnit;
+        const auto contents = std::move(buffer.initial);
+        while (contents && index + 1 == addresses_.size() &&
+               bytes_written_ < contents->bytes.size()) {
+            host.simulation().offer_pause();
+            const auto piece = std::string_view(contents->bytes).substr(bytes_written_, kLoadBytes);
+            driver_of(buffer, host)
+                .write(addresses_[index] + bytes_written_, bytes_of(std::span(piece)));
+            bytes_written_ += piece.size();
+            report_.bytes_loaded += piece.size();
+        }
+    }
+    check_multicasts(*program_, addresses_);
+}
+
+void ProgramRunner::begin_execution(BuiltinHost& host) {
+    if (!execution_) {
+        execution_ = std::make_unique<Execution>(*program_, addresses_, host, config_, report_);
+    }
+}
+
+void ProgramRunner::verify(BuiltinHost& host) {
+    for (size_t index = 0; index < addresses_.size(); ++index) {
         const Buffer& buffer = program_->buffers[index];
         if (!buffer.expected && !buffer.output) {
             continue;
         }
-        if (const auto difference = read_back(buffer, addresses[index], host)) {
+        if (const auto difference = read_back(buffer, addresses_[index], host)) {
             throw RunEnded(
                 Outcome::kGuestFailure,
                 buffer.expected->place.error(fmt::format(

@@ -16,6 +16,8 @@
 namespace maia {
 
 class BuiltinHost;
+class Execution;
+class State;
 struct Program;
 
 /// What a run did, as far as it got.
@@ -56,13 +58,22 @@ public:
 
     const ProgramReport& report() const { return report_; }
 
+    /// How far `run` has got with that host. After a restored checkpoint it carries on from there.
+    void declare_state(State& state, BuiltinHost& host);
+
 private:
-    std::vector<Address> load(BuiltinHost& host);
-    void verify(const std::vector<Address>& addresses, BuiltinHost& host);
+    void load(BuiltinHost& host);
+    void begin_execution(BuiltinHost& host);
+    void verify(BuiltinHost& host);
 
     PlatformConfig config_;
     std::unique_ptr<Program> program_;
     ProgramReport report_;
+
+    bool has_begun_ = false;
+    std::vector<Address> addresses_;  ///< Of the buffers that have been allocated.
+    uint64_t bytes_written_ = 0;      ///< To the last of those.
+    std::unique_ptr<Execution> execution_;
 };
 
 }  // namespace maia

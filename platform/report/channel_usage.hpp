@@ -1,9 +1,9 @@
 // Adds up how much each link and memory has been used.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <iterator>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "models/common/channel.hpp"
@@ -13,32 +13,43 @@ namespace maia {
 class ChannelUsage {
 public:
     struct Total {
-        const Channel* channel = nullptr;
         uint64_t bytes = 0;
         Time busy{};
+        Bandwidth peak;
+
+        void declare_state(State& state) {
+            state.field("bytes", bytes);
+            state.field("busy", busy);
+            state.field("peak", peak.bytes_per_second);
+        }
     };
 
+    ChannelUsage() = default;
+    ChannelUsage(const ChannelUsage&) = delete;
+    ChannelUsage& operator=(const ChannelUsage&) = delete;
+
     void add(const ChannelUsed& use) {
-        if (use.channel.number() >= totals_.size()) {
-            totals_.resize(use.channel.number() + 1);
+        const size_t number = use.channel.number();
+        if (number >= by_number_.size() || by_number_[number] == nullptr) {
+            by_number_.resize(std::max(by_number_.size(), number + 1));
+            by_number_[number] = &totals_[use.channel.path()];
+            by_number_[number]->peak = use.channel.timing().bandwidth;
         }
-        Total& total = totals_[use.channel.number()];
-        total = {&use.channel, total.bytes + use.bytes, total.busy + (use.end - use.start)};
+        by_number_[number]->bytes += use.bytes;
+        by_number_[number]->busy += use.end - use.start;
     }
 
-    /// In the order of their paths.
-    std::vector<Total> totals() const {
-        std::vector<Total> sorted;
-        std::ranges::copy_if(totals_, std::back_inserter(sorted),
-                             [](const Total& total) { return total.channel != nullptr; });
-        std::ranges::sort(sorted, [](const Total& a, const Total& b) {
-            return a.channel->path() < b.channel->path();
-        });
-        return sorted;
+    /// By path.
+    const std::map<std::string, Total>& totals() const { return totals_; }
+
+    void declare_state(State& state) {
+        state.field("totals", totals_);
+        by_number_.clear();
     }
 
 private:
-    std::vector<Total> totals_;  ///< By number.
+    std::map<std::string, Total> totals_;
+    std::vector<Total*> by_number_;
 };
 
 }  // namespace maia

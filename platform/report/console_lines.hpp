@@ -7,6 +7,7 @@
 
 #include "models/common/events.hpp"
 #include "models/common/probe.hpp"
+#include "models/common/state.hpp"
 
 namespace maia {
 
@@ -24,10 +25,17 @@ public:
     /// Emits the lines that have been begun and not ended.
     void finish();
 
+    void declare_state(State& state) { state.field("lines", lines_); }
+
 private:
     struct Partial {
         Time time{};
         std::string text;
+
+        void declare_state(State& state) {
+            state.field("time", time);
+            state.field("text", text);
+        }
     };
 
     void add(const ConsoleOutput& output);

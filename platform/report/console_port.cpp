@@ -64,9 +64,9 @@ std::unique_ptr<ConsolePort> ConsolePort::pseudo_terminal(const Place& place) {
     return port;
 }
 
-std::unique_ptr<ConsolePort> ConsolePort::file(const std::filesystem::path& path,
+std::unique_ptr<ConsolePort> ConsolePort::file(const std::filesystem::path& path, bool append,
                                                const Place& place) {
-    const int descriptor = open_for_writing(path);
+    const int descriptor = open_for_writing(path, append);
     if (descriptor < 0) {
         const char* reason = std::strerror(errno);
         place.fail(fmt::format("cannot write {}: {}", quote(path.native()), reason));

@@ -23,7 +23,8 @@ public:
     static std::unique_ptr<ConsolePort> pseudo_terminal(const Place& place);
 
     /// Replaces the file. It grows during the run, so that it can be followed.
-    static std::unique_ptr<ConsolePort> file(const std::filesystem::path& path, const Place& place);
+    static std::unique_ptr<ConsolePort> file(const std::filesystem::path& path, bool append,
+                                             const Place& place);
 
     ~ConsolePort();
 

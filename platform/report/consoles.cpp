@@ -57,10 +57,10 @@ std::map<Unit, Destination> parse_choices(const PlatformConfig& config,
     return chosen;
 }
 
-std::unique_ptr<ConsolePort> open_port(const Consoles::Console& console) {
+std::unique_ptr<ConsolePort> open_port(const Consoles::Console& console, bool append) {
     switch (console.kind) {
         case Kind::kPseudoTerminal: return ConsolePort::pseudo_terminal(option());
-        case Kind::kFile: return ConsolePort::file(console.path, option());
+        case Kind::kFile: return ConsolePort::file(console.path, append, option());
         default: return ConsolePort::standard_streams(console.kind == Kind::kStandardStreams);
     }
 }
@@ -83,9 +83,9 @@ Consoles::Consoles(const PlatformConfig& config, std::span<const std::string> ch
     std::ranges::stable_sort(consoles_, {}, &Console::kind);
 }
 
-void Consoles::open() {
+void Consoles::open(bool append) {
     for (Console& console : consoles_) {
-        console.port = open_port(console);
+        console.port = open_port(console, append);
         for (const Unit core : console.cores) {
             by_core_[core] = &console;
         }

@@ -35,7 +35,8 @@ public:
              std::optional<Unit> bare_core, bool has_standard_output = true);
 
     /// Opens the ports, and says on standard error where each pseudo-terminal is.
-    void open();
+    /// Files are emptied, unless `append`.
+    void open(bool append);
 
     void flush();
 

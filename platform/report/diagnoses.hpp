@@ -40,6 +40,13 @@ public:
     /// Says how many messages were left out, if any were.
     void finish() const;
 
+    void declare_state(State& state) {
+        state.field("shown", shown_);
+        state.field("shown_count", shown_count_);
+        state.field("left_out", left_out_);
+        state.field("last_halt", last_halt_);
+    }
+
 private:
     void on_error(const GuestError& error);
     void on_reset(const XpuReset& reset);

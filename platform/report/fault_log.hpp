@@ -17,17 +17,40 @@ public:
         Time time;
         Injection::Kind kind;
         std::string victims;
+
+        void declare_state(State& state) {
+            state.field("time", time);
+            state.field("kind", kind);
+            state.field("victims", victims);
+        }
+    };
+
+    struct Reported : FaultReport {
+        void declare_state(State& state) {
+            state.field("time", time);
+            state.field("fault", fault);
+            state.field("remedy", remedy);
+            state.field("unit", unit);
+            state.field("detail", detail);
+        }
     };
 
     std::vector<Injected> injected;
-    std::vector<FaultReport> reported;  ///< In the order in which the host read them.
+    std::vector<Reported> reported;  ///< In the order in which the host read them.
     uint64_t reports_dropped = 0;
+
+    void declare_state(State& state) {
+        state.field("injected", injected);
+        state.field("reported", reported);
+        state.field("reports_dropped", reports_dropped);
+    }
 
 private:
     Listener<FaultInjected> injections_{[this](const FaultInjected& event) {
         injected.push_back({event.time, event.kind, std::string(event.victims)});
     }};
-    Listener<ReportRead> reports_{[this](const auto& event) { reported.push_back(event.report); }};
+    Listener<ReportRead> reports_{
+        [this](const auto& event) { reported.push_back({event.report}); }};
     Listener<ReportsDropped> drops_{[this](const auto& event) { reports_dropped += event.count; }};
 };
 

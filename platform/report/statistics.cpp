@@ -23,9 +23,10 @@ std::string Statistics::json(std::span<Processor* const> processors, Time simula
         }
     }
     Json channels = Json::object();
-    for (const auto& [channel, bytes, busy] : usage_.totals()) {
-        channels[channel->path()] = {
-            {"bytes", bytes}, {"busy_ns", std::chrono::duration<double, std::nano>(busy).count()}};
+    for (const auto& [path, total] : usage_.totals()) {
+        channels[path] = {
+            {"bytes", total.bytes},
+            {"busy_ns", std::chrono::duration<double, std::nano>(total.busy).count()}};
     }
     Json injected = Json::array();
     for (const auto& [time, kind, victims] : faults_.injected) {
@@ -53,6 +54,11 @@ std::string Statistics::json(std::span<Processor* const> processors, Time simula
         {"channels", channels},
         {"cores", cores}};
     return all.dump(2) + '\n';
+}
+
+void Statistics::declare_state(State& state) {
+    state.field("faults", faults_);
+    state.field("channels", usage_);
 }
 
 }  // namespace maia

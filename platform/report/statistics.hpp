@@ -21,6 +21,8 @@ public:
     std::string json(std::span<Processor* const> processors, Time simulated,
                      const ProgramReport& program, std::chrono::duration<double> wall_time) const;
 
+    void declare_state(State& state);
+
 private:
     FaultLog faults_;
     ChannelUsage usage_;

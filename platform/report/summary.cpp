@@ -98,6 +98,19 @@ std::string ProgramSummary::text(const ProgramReport& report) const {
     return text;
 }
 
+void ProgramSummary::declare_state(State& state) {
+    state.field("has_started", has_started_);
+    state.field("descriptors_active", descriptors_active_);
+    state.field("traffic", traffic_);
+    state.field("bytes_between_xpus", bytes_between_xpus_);
+    state.field("channels", usage_);
+}
+
+void ProgramSummary::Traffic::declare_state(State& state) {
+    state.field("read", read);
+    state.field("written", written);
+}
+
 ProgramSummary::Level ProgramSummary::level_of(Address address) {
     if (maia_is_host_address(address)) {
         return Level::kHost;
@@ -113,14 +126,14 @@ ProgramSummary::Level ProgramSummary::level_of(Address address) {
 }
 
 void ProgramSummary::on_progress(const QueueProgress& progress) {
-    if (!serves_the_host(progress.queue)) {
+    if (has_started_ && !serves_the_host(progress.queue)) {
         descriptors_active_ += int{progress.step == QueueProgress::Step::kStarted} -
                                int{progress.step == QueueProgress::Step::kCompleted};
     }
 }
 
 void ProgramSummary::on_move(const BytesMoved& move) {
-    if (serves_the_host(move.queue)) {
+    if (!has_started_ || serves_the_host(move.queue)) {
         return;
     }
     if (move.source != 0) {
@@ -148,21 +161,23 @@ std::string ProgramSummary::traffic_text() const {
 }
 
 std::string ProgramSummary::busiest_text(Time duration) const {
-    std::vector<ChannelUsage::Total> totals = usage_.totals();
-    std::ranges::stable_sort(totals, std::greater{}, &ChannelUsage::Total::busy);
+    std::vector<std::pair<std::string, ChannelUsage::Total>> totals(usage_.totals().begin(),
+                                                                    usage_.totals().end());
+    std::ranges::stable_sort(totals, std::greater{},
+                             [](const auto& each) { return each.second.busy; });
     // Ports, stacks and tiles work side by side, so the first of a kind speaks for the rest.
     std::set<std::string> kinds;
     Table table;
     table.add({"Busiest of each kind", "Carried", "Average", "Peak", "Busy"});
-    for (const auto& [channel, bytes, busy] : totals) {
-        std::string kind = channel->path();
+    for (const auto& [path, total] : totals) {
+        const auto& [bytes, busy, bandwidth] = total;
+        std::string kind = path;
         std::erase_if(kind, [](unsigned char character) { return std::isdigit(character) != 0; });
         if (kinds.size() == kBusiestShown || !kinds.insert(kind).second) {
             continue;
         }
-        const auto peak = static_cast<double>(channel->timing().bandwidth.bytes_per_second);
-        table.add({channel->path(), format_bytes(bytes), format_rate(rate(bytes, duration)),
-                   format_rate(peak),
+        const auto peak = static_cast<double>(bandwidth.bytes_per_second);
+        table.add({path, format_bytes(bytes), format_rate(rate(bytes, duration)), format_rate(peak),
                    fmt::format("{:.0f}%", 100 * (std::chrono::duration<double>(busy) / duration))});
     }
     return table.text();

@@ -19,11 +19,15 @@ std::string boot_headline(BuiltinHost& host);
 /// What the host has learnt of each XPU, a row each.
 std::string boot_state(BuiltinHost& host);
 
-/// Make it after the boot. It counts what happens while the program's queues are at work, and so
+/// Start it after the boot. It counts what happens while the program's queues are at work, and so
 /// leaves out the host's loading and saving.
 class ProgramSummary {
 public:
+    void start() { has_started_ = true; }
+
     std::string text(const ProgramReport& report) const;
+
+    void declare_state(State& state);
 
 private:
     enum class Level { kTileSram, kClusterSram, kIoSram, kHbm, kHost };
@@ -31,6 +35,8 @@ private:
     struct Traffic {
         uint64_t read = 0;
         uint64_t written = 0;
+
+        void declare_state(State& state);
     };
 
     static Level level_of(Address address);
@@ -40,6 +46,7 @@ private:
     std::string traffic_text() const;
     std::string busiest_text(Time duration) const;
 
+    bool has_started_ = false;
     int64_t descriptors_active_ = 0;
     std::map<Level, Traffic> traffic_;
     uint64_t bytes_between_xpus_ = 0;

@@ -98,6 +98,29 @@ void Storage::power_on() {
     check_recorded();
 }
 
+void Storage::resume() {
+    const auto adopt = [](StorageFile& file, const std::string& contents) {
+        if (!file.exists()) {
+            file.stage(contents);
+            file.commit();
+        } else if (file.read(contents.size()) != contents) {
+            file.place().fail(
+                "it has changed since the checkpoint was written; move it away, and it will be "
+                "made again as it was then");
+        }
+    };
+    for (unsigned xpu = 0; xpu < boards_.size(); ++xpu) {
+        if (const auto& file = boards_[xpu].flash_file) {
+            std::string contents(flash_size_, '\0');
+            node_.xpu(xpu).flash().inspect(writable_bytes_of(std::span(contents)));
+            adopt(*file, contents);
+        }
+        if (const auto& file = boards_[xpu].fuse_file) {
+            adopt(*file, encode_fuses(node_.xpu(xpu).fuses().values()));
+        }
+    }
+}
+
 void Storage::power_off() {
     for (unsigned xpu = 0; xpu < boards_.size(); ++xpu) {
         node_.xpu(xpu).flash().lose_power();

@@ -25,6 +25,10 @@ public:
     /// Makes the missing files, and records what the configuration burns. Throws InputError.
     void power_on();
 
+    /// In its place, after a checkpoint has been restored: makes the missing files from the models,
+    /// and refuses one that has changed since.
+    void resume();
+
     /// The end of a run is a loss of power. Throws InputError if a change could not be recorded.
     void power_off();
 

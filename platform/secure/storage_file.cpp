@@ -23,7 +23,11 @@ uint64_t StorageFile::size() const {
 }
 
 std::string StorageFile::read(uint64_t size) const {
-    return InputFile(target(), place_).read(size);
+    std::string contents(std::min(size, this->size()), '\0');
+    if (pread(fileno(file_.get()), contents.data(), contents.size(), 0) != std::ssize(contents)) {
+        place_.fail(fmt::format("cannot read it: {}", std::strerror(errno)));
+    }
+    return contents;
 }
 
 void StorageFile::stage(std::string_view contents) {

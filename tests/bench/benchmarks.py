@@ -16,7 +16,7 @@ from riscv_guest import assemble, compile_c, on_maia, on_qemu
 from tool import MAIA_VP
 
 WORKLOADS = sorted((Path(__file__).parent / "workloads").glob("*.c"))
-NAMES = ["boot", *(source.stem for source in WORKLOADS), *data_movement.NAMES]
+NAMES = ["boot", "restore", *(source.stem for source in WORKLOADS), *data_movement.NAMES]
 NAMES += arithmetic.NAMES + language_model.NAMES
 
 _EXIT_AT_ONCE = """
@@ -84,6 +84,18 @@ def _boot(runs: int, scratch: Path) -> Iterator[Row]:
         yield Row(name, *medians, f"{ratio:.2f}x", target)
 
 
+def _restore(runs: int, scratch: Path) -> Row:
+    checkpoint = str(scratch / "booted.ckpt")
+    _run([str(MAIA_VP), "boot", "--save", checkpoint], scratch)
+    pairs = _paired([str(MAIA_VP), "resume", checkpoint], [str(MAIA_VP), "boot"], runs, scratch)
+    medians = (
+        f"{statistics.median(run.seconds for run in side):.2f} s"
+        for side in zip(*pairs, strict=True)
+    )
+    ratio = statistics.median(resume.seconds / boot.seconds for resume, boot in pairs)
+    return Row("restore, beside a boot", *medians, f"{ratio:.2f}x", "under 0.3 s")
+
+
 def _workload(source: Path, runs: int, scratch: Path) -> tuple[Row, float]:
     elf = compile_c(source, scratch / "workload.elf")
     stats = scratch / "stats.json"
@@ -105,6 +117,8 @@ def measure(names: list[str], runs: int) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         if "boot" in names:
             yield from _boot(runs, Path(folder))
+        if "restore" in names:
+            yield _restore(runs, Path(folder))
         ratios = []
         for source in WORKLOADS:
             if source.stem in names:

@@ -33,7 +33,7 @@ protected:
             node.xpu(0).dcp().load(segment.address, segment.contents);
         }
         Address next_bar = RootComplex::kFirstBar;
-        device.emplace(root, 0, next_bar);
+        device.emplace(root, 0).enumerate(next_bar);
     }
 
     void boot() {
