@@ -69,13 +69,29 @@ bool broadcasts_to(const Coordinates& shape, const Coordinates& wanted) {
     });
 }
 
+std::vector<std::string_view> allowed_keys(const ComputeKind& kind) {
+    const auto [source, second, constant] = keys_of(kind);
+    std::vector<std::string_view> keys{source, second, constant, "to", "add"};
+    std::erase(keys, "");
+    if (kind.opcode == MAIA_OPCODE_MATMUL) {
+        keys.emplace_back("transpose");
+    } else {
+        keys.insert(keys.end(), {"round", "seed"});
+    }
+    if (kind.opcode == MAIA_OPCODE_SOFTMAX) {
+        keys.emplace_back("causal");
+    }
+    keys.insert(keys.end(), {"wait", "signal", "key"});
+    return keys;
+}
+
 class ComputeReader {
 public:
     ComputeReader(const ComputeKind& kind, const YamlNode& fields, const OperandReader& operands)
         : kind_(kind),
           keys_(keys_of(kind)),
-          what_(fmt::format("'{}'", kind.name)),
-          fields_(checked(fields)),
+          what_(quote(kind.name)),
+          fields_(fields),
           operands_(operands),
           source_(read_argument(keys_.source)),
           to_(read_argument("to")) {
@@ -112,22 +128,6 @@ public:
     }
 
 private:
-    const YamlNode& checked(const YamlNode& fields) const {
-        std::vector<std::string_view> keys{keys_.source, keys_.second, keys_.constant, "to", "add"};
-        std::erase(keys, "");
-        if (kind_.opcode == MAIA_OPCODE_MATMUL) {
-            keys.emplace_back("transpose");
-        } else {
-            keys.insert(keys.end(), {"round", "seed"});
-        }
-        if (kind_.opcode == MAIA_OPCODE_SOFTMAX) {
-            keys.emplace_back("causal");
-        }
-        keys.insert(keys.end(), {"wait", "signal", "key"});
-        fields.allow_keys(what_, keys);
-        return fields;
-    }
-
     Argument read_argument(std::string_view key) const {
         const YamlNode& node = fields_.require(what_, key);
         Operand operand = operands_.read(node);
@@ -317,6 +317,7 @@ ComputeKeys keys_of(const ComputeKind& kind) {
 
 void read_computation(const ComputeKind& kind, const YamlNode& fields,
                       const OperandReader& operands, Step& step) {
+    fields.allow_keys(quote(kind.name), allowed_keys(kind));
     ComputeReader(kind, fields, operands).read(step);
 }
 
