@@ -1,6 +1,6 @@
 /*
- * A TCP image that drives the example DMA engine. The stock ROM, DCP and CCP have trained the HBM by
- * the time that it starts. Afterwards it serves the host's jobs, as the stock image does.
+ * A TCP image that drives the example DMA engine. The stock ROM, DCP and CCP have trained the HBM
+ * by the time that it starts. Afterwards it serves the host's jobs for the tile's own DMA engine.
  */
 #include <maia/hal/identity.h>
 #include <maia/mmio.h>

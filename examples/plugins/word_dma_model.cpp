@@ -39,7 +39,8 @@ private:
         }
         uint32_t value = 0;
         if (payload.is_read()) {
-            value = std::array{WORD_DMA_IDENTITY, source_, destination_, bytes_, 0U, status_}[offset / 4];
+            value = std::array{
+                WORD_DMA_IDENTITY, source_, destination_, bytes_, 0U, status_}[offset / 4];
             std::memcpy(payload.get_data_ptr(), &value, sizeof value);
         } else {
             std::memcpy(&value, payload.get_data_ptr(), sizeof value);

@@ -52,8 +52,8 @@ bool Reach::in_scope(Address address) const {
             const Range hbm = Range::at(maia_hbm_base(xpu, cluster), MAIA_HBM_REGION_SIZE);
             const Range plugins = Range::at(maia_unit_base(maia_plugin_unit(xpu, 0)),
                                             MAIA_MAX_PLUGINS * MAIA_GROUP_SIZE);
-            return Range::at(group, MAIA_GROUP_SIZE).contains(address) || plugins.contains(address) ||
-                   (in_xpu && hbm.contains(address));
+            return Range::at(group, MAIA_GROUP_SIZE).contains(address) ||
+                   plugins.contains(address) || (in_xpu && hbm.contains(address));
         }
         case Scope::kXpu: return in_xpu;
         case Scope::kXpuAndHost: return in_xpu || maia_is_host_address(address);

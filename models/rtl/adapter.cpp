@@ -64,6 +64,7 @@ void TargetAdapter::submit(PinAccess& access) {
     access.result = access.data.empty() ? PinAccess::Result::kDone : check(access);
     if (access.result == PinAccess::Result::kPending) {
         accesses_.push_back(&access);
+        set_resting(false);
     }
 }
 

@@ -10,7 +10,8 @@
 
 namespace maia {
 
-/// Works one bus of a design. A cycle is `drive`, the clock's fall, `sample`, and its rise at `edge`.
+/// Works one bus of a design. A cycle is `drive`, the clock's fall, `sample`, and its rise at
+/// `edge`.
 class Adapter {
 public:
     virtual ~Adapter() = default;
@@ -25,6 +26,15 @@ public:
 
     /// Whether it needs the clock.
     virtual bool is_busy() const = 0;
+
+    /// While it rests, `drive` and `sample` would do nothing, and need not be called.
+    bool rests() const { return rests_; }
+
+protected:
+    void set_resting(bool rests) { rests_ = rests; }
+
+private:
+    bool rests_ = false;
 };
 
 /// Comes true in a share of the tries, by the seed.

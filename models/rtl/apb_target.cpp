@@ -28,6 +28,7 @@ void ApbTarget::drive(Time /*edge*/) {
     psel_.drive(begins);
     penable_.drive(false);
     if (!begins) {
+        set_resting(access == nullptr);
         return;
     }
     const unsigned lanes = pwdata_.bytes().size();

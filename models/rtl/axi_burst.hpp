@@ -24,6 +24,7 @@ struct AxiBurst {
     /// `size` bytes for each beat, and a bit for each of those that counts.
     std::vector<uint8_t> data;
     std::vector<uint64_t> strobes;
+    bool has_gaps = false;  ///< Whether any byte that a beat may use does not count.
 
     unsigned beats_moved = 0;  ///< Over the pins.
     Time asked_at{};
@@ -59,11 +60,15 @@ struct AxiBurst {
         return Range::at(address & ~(bytes - 1), bytes);
     }
 
-    /// Calls `visit(address, bytes)` for each run of bytes that count, in order. A run ends with its
-    /// beat unless the burst is incrementing and modifiable.
+    /// Calls `visit(address, bytes)` for each run of bytes that count, in order. A run ends with
+    /// its beat unless the burst is incrementing and modifiable.
     template <class Visit>
     void for_each_run(Visit visit) {
         const bool merges = is_modifiable && type == axi::kIncrementing;
+        if (merges && !has_gaps) {
+            visit(address, std::span(data).subspan(address & (size - 1)));
+            return;
+        }
         Address start = 0;
         std::span<uint8_t> run;
         for (unsigned beat = 0; beat < beats; ++beat) {

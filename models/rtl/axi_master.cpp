@@ -15,6 +15,15 @@ Offer offer_of(const AxiPins::Request& pins) {
              pins.lock, pins.prot, pins.qos, pins.region}};
 }
 
+/// The commonest sizes are spared a call.
+void copy_beat(uint8_t* to, const uint8_t* from, unsigned size) {
+    switch (size) {
+        case 4: std::memcpy(to, from, 4); break;
+        case 8: std::memcpy(to, from, 8); break;
+        default: std::memcpy(to, from, size);
+    }
+}
+
 axi::Answer answer_for(Response response) {
     return response == Response::kOk           ? axi::kOkay
            : response == Response::kOutOfReach ? axi::kDecodeError
@@ -42,21 +51,26 @@ AxiMaster::AxiMaster(const sc_core::sc_object& block, Design& design, const Bloc
       tells_causes_(spec.masters[index].user_is_context),
       stall_(fmt::format("{}.master{}.stalls", block.name(), index), spec.stress.stalls),
       error_(fmt::format("{}.master{}.errors", block.name(), index), spec.stress.errors),
-      wake_(std::move(wake)) {}
+      wake_(std::move(wake)) {
+    const Pin& address = (pins_.can(Direction::kRead) ? pins_.ar : pins_.aw).address;
+    if (spec.masters[index].windows.empty() && low_bits(address.address_bits()) < MAIA_XPU_BASE) {
+        throw BindError(fmt::format(
+            "port '{}' has {} bits, too few for a global address; give its master 'windows'",
+            address.name(), address.address_bits()));
+    }
+}
 
 void AxiMaster::drive(Time edge) {
     pins_.ar.ready.drive(reads_.open < kMostOpen && !stall_.strikes());
     pins_.aw.ready.drive(writes_.open < kMostOpen && !stall_.strikes());
     pins_.w.ready.drive(!awaiting_data_.empty() && !stall_.strikes());
 
-    if (begins_offer(reads_, edge, pins_.r.id, pins_.r.response, pins_.r.user)) {
-        const AxiBurst& burst = *reads_.answering;
-        const unsigned beat = burst.beats_moved;
-        std::memcpy(&pins_.r.data.bytes()[burst.word_of(beat) & (pins_.lanes - 1)],
-                    &burst.data[size_t{beat} * burst.size], burst.size);
-        pins_.r.last.drive(beat + 1 == burst.beats);
+    if (!reads_.offers && reads_.answer_at < edge && !stall_.strikes()) {
+        offer_read_beat();
     }
-    begins_offer(writes_, edge, pins_.b.id, pins_.b.response, pins_.b.user);
+    if (!writes_.offers && writes_.answer_at < edge && !stall_.strikes()) {
+        offer_write_answer();
+    }
     pins_.r.valid.drive(reads_.offers);
     pins_.b.valid.drive(writes_.offers);
 }
@@ -76,19 +90,12 @@ void AxiMaster::sample(Time edge) {
         take_write_beat(edge);
     }
     if (writes_.requests.is_taken()) {
-        ++writes_.open;
-        cycles_without_address_ = 0;
-        awaiting_data_.push_back(accept(pins_.aw, Direction::kWrite));
-    } else if (write_data_.is_stalled() && awaiting_data_.empty() && !pins_.aw.valid.is_high() &&
-               !has_open_bursts() && ++cycles_without_address_ > timeout_cycles_) {
-        throw DesignFault(fmt::format("{} has not risen in the {} cycles since {} did; it must not "
-                                      "wait for {}",
-                                      pins_.aw.valid.name(), timeout_cycles_, pins_.w.valid.name(),
-                                      pins_.w.ready.name()));
+        take_write_address();
+    } else if (write_data_.is_stalled()) {
+        wait_for_write_address();
     }
     if (reads_.requests.is_taken()) {
-        ++reads_.open;
-        submit(accept(pins_.ar, Direction::kRead), edge);
+        take_read(edge);
     }
 }
 
@@ -100,6 +107,7 @@ void AxiMaster::reset() {
         side->answers.clear();
         side->answering.reset();
         side->offers = false;
+        side->find_next_answer();
     }
     write_data_.reset();
     awaiting_data_.clear();
@@ -110,8 +118,7 @@ void AxiMaster::reset() {
 
 bool AxiMaster::is_busy() const {
     const auto is_moving = [](const Side& side) {
-        return side.answering || !side.answers.empty() ||
-               (side.requests.valid.is_high() && side.open < kMostOpen);
+        return side.answer_at != kNever || (side.requests.valid.is_high() && side.open < kMostOpen);
     };
     return is_moving(reads_) || is_moving(writes_) || pins_.w.valid.is_high() ||
            pins_.r.valid.is_high() || pins_.b.valid.is_high();
@@ -137,6 +144,7 @@ AxiMaster::BurstPointer AxiMaster::accept(const AxiPins::Request& pins, Directio
     burst->data.assign(size_t{burst->beats} * burst->size, 0);
     burst->strobes.assign(burst->beats, burst->lanes_of(1));
     burst->strobes[0] = burst->lanes_of(0);
+    burst->has_gaps = false;
     return burst;
 }
 
@@ -162,9 +170,30 @@ void AxiMaster::check(const AxiPins::Request& pins, const AxiBurst& burst) const
     }
     if (const Range range = burst.range();
         range.first / axi::kPageSize != range.last / axi::kPageSize) {
-        throw DesignFault(fmt::format("{} is {:#x}, from where {} beats of {} bytes cross a 4 KiB "
-                                      "boundary",
-                                      pins.address.name(), burst.address, burst.beats, burst.size));
+        throw DesignFault(
+            fmt::format("{} is {:#x}, from where {} beats of {} bytes cross a 4 KiB "
+                        "boundary",
+                        pins.address.name(), burst.address, burst.beats, burst.size));
+    }
+}
+
+void AxiMaster::take_read(Time edge) {
+    ++reads_.open;
+    submit(accept(pins_.ar, Direction::kRead), edge);
+}
+
+void AxiMaster::take_write_address() {
+    ++writes_.open;
+    cycles_without_address_ = 0;
+    awaiting_data_.push_back(accept(pins_.aw, Direction::kWrite));
+}
+
+void AxiMaster::wait_for_write_address() {
+    if (!pins_.aw.valid.is_high() && !has_open_bursts() &&
+        ++cycles_without_address_ > timeout_cycles_) {
+        throw DesignFault(fmt::format(
+            "{} has not risen in the {} cycles since {} did; it must not wait for {}",
+            pins_.aw.valid.name(), timeout_cycles_, pins_.w.valid.name(), pins_.w.ready.name()));
     }
 }
 
@@ -180,12 +209,13 @@ void AxiMaster::take_write_beat(Time edge) {
     if (pins_.w.strobes.is_present()) {
         const uint64_t strobes = pins_.w.strobes.get();
         if (const uint64_t allowed = burst.strobes[beat] << lane; (strobes & ~allowed) != 0) {
-            throw DesignFault(fmt::format("{} is {:#x} on beat {}, whose address and size allow {:#x}",
-                                          pins_.w.strobes.name(), strobes, beat + 1, allowed));
+            throw DesignFault(
+                fmt::format("{} is {:#x} on beat {}, whose address and size allow {:#x}",
+                            pins_.w.strobes.name(), strobes, beat + 1, allowed));
         }
-        burst.strobes[beat] = strobes >> lane;
+        burst.has_gaps |= std::exchange(burst.strobes[beat], strobes >> lane) != strobes >> lane;
     }
-    std::memcpy(&burst.data[size_t{beat} * burst.size], &pins_.w.data.bytes()[lane], burst.size);
+    copy_beat(&burst.data[size_t{beat} * burst.size], &pins_.w.data.bytes()[lane], burst.size);
     if (is_last) {
         BurstPointer whole = std::move(awaiting_data_.front());
         awaiting_data_.pop_front();
@@ -209,30 +239,45 @@ void AxiMaster::take_answer(BurstPointer burst) {
         --place;
     }
     side.answers.insert(place, std::move(burst));
+    side.find_next_answer();
 }
 
-bool AxiMaster::begins_offer(Side& side, Time edge, const Pin& id, const Pin& response,
-                             const Pin& user) {
-    if (side.offers) {
-        return false;
+void AxiMaster::offer_read_beat() {
+    if (!reads_.answering) {
+        begin_answer(reads_, pins_.r.id, pins_.r.response, pins_.r.user);
     }
-    if (!side.answering) {
-        if (side.answers.empty() || side.answers.front()->answered_at >= edge) {
-            return false;
-        }
-        side.answering = std::move(side.answers.front());
-        side.answers.pop_front();
-        id.set(side.answering->id);
-        response.set(answer_for(side.answering->response));
-        user.set(tells_causes_ ? cause_of(side.answering->response) : 0);
+    const AxiBurst& burst = *reads_.answering;
+    const unsigned beat = burst.beats_moved;
+    copy_beat(&pins_.r.data.bytes()[burst.word_of(beat) & (pins_.lanes - 1)],
+              &burst.data[size_t{beat} * burst.size], burst.size);
+    pins_.r.last.drive(beat + 1 == burst.beats);
+    reads_.offers = true;
+}
+
+void AxiMaster::offer_write_answer() {
+    begin_answer(writes_, pins_.b.id, pins_.b.response, pins_.b.user);
+    writes_.offers = true;
+}
+
+void AxiMaster::begin_answer(Side& side, const Pin& id, const Pin& response,
+                             const Pin& user) const {
+    side.answering = std::move(side.answers.front());
+    side.answers.pop_front();
+    id.set(side.answering->id);
+    response.set(answer_for(side.answering->response));
+    user.set(tells_causes_ ? cause_of(side.answering->response) : 0);
+}
+
+void AxiMaster::Side::find_next_answer() {
+    if (!answering) {
+        answer_at = answers.empty() ? kNever : answers.front()->answered_at;
     }
-    side.offers = !stall_.strikes();
-    return side.offers;
 }
 
 void AxiMaster::close(Side& side) {
     --side.open;
     spare_.push_back(std::move(side.answering));
+    side.find_next_answer();
 }
 
 }  // namespace maia

@@ -1,5 +1,5 @@
-// AXI4 and AXI4-Lite, with the design as the manager. An exclusive access is an ordinary one, and so
-// gets OKAY. Write data is taken only after its address. Read bursts are never interleaved.
+// AXI4 and AXI4-Lite, with the design as the manager. An exclusive access is an ordinary one, and
+// so gets OKAY. Write data is taken only after its address. Read bursts are never interleaved.
 #pragma once
 
 #include "models/rtl/adapter.hpp"
@@ -7,7 +7,7 @@
 
 namespace maia {
 
-class AxiMaster : public Adapter {
+class AxiMaster final : public Adapter {
 public:
     /// How many reads, and how many writes, may be open at once.
     static constexpr unsigned kMostOpen = 32;
@@ -34,15 +34,25 @@ private:
         std::deque<BurstPointer> answers;
         BurstPointer answering;
         bool offers = false;
+
+        /// A beat can be offered at any edge after this.
+        Time answer_at = kNever;
+
+        void find_next_answer();
     };
 
     BurstPointer accept(const AxiPins::Request& pins, Direction direction);
     void check(const AxiPins::Request& pins, const AxiBurst& burst) const;
+    void take_read(Time edge);
+    void take_write_address();
     void take_write_beat(Time edge);
+    void wait_for_write_address();
     void submit(BurstPointer burst, Time edge);
     void take_answer(BurstPointer burst);
 
-    bool begins_offer(Side& side, Time edge, const Pin& id, const Pin& response, const Pin& user);
+    void offer_read_beat();
+    void offer_write_answer();
+    void begin_answer(Side& side, const Pin& id, const Pin& response, const Pin& user) const;
     void close(Side& side);
 
     AxiPins pins_;

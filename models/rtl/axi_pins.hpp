@@ -1,5 +1,5 @@
-// The five channels of AXI4, for either direction. AXI4-Lite is AXI4 with the optional signals absent.
-// Free of SystemC.
+// The five channels of AXI4, for either direction. AXI4-Lite is AXI4 with the optional signals
+// absent. Free of SystemC.
 #pragma once
 
 #include "models/rtl/design.hpp"

@@ -74,7 +74,9 @@ const Pin& AxiTarget::awaited() const {
     if (!burst_->address_taken) {
         return request().ready;
     }
-    return !burst_->is_write ? pins_.r.valid : burst_->beats_left != 0 ? pins_.w.ready : pins_.b.valid;
+    return !burst_->is_write         ? pins_.r.valid
+           : burst_->beats_left != 0 ? pins_.w.ready
+                                     : pins_.b.valid;
 }
 
 unsigned AxiTarget::address_bits() const {
@@ -143,8 +145,8 @@ void AxiTarget::sample_read_data() {
 
 void AxiTarget::read_answer(const Pin& id, const Pin& response) {
     if (id.is_present() && id.get() != burst_->id) {
-        throw DesignFault(fmt::format("{} is {:#x}, but the burst under way has ID {:#x}", id.name(),
-                                      id.get(), burst_->id));
+        throw DesignFault(fmt::format("{} is {:#x}, but the burst under way has ID {:#x}",
+                                      id.name(), id.get(), burst_->id));
     }
     if (response.get() == axi::kExclusiveOkay) {
         throw DesignFault(

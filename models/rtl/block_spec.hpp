@@ -47,8 +47,9 @@ struct MasterSpec {
     BusPorts ports;
     std::vector<MasterWindow> windows{};  ///< With none, its addresses are global.
 
-    /// Whether ARUSER and AWUSER give each burst's context in bits 15:0 and its access key in 47:16.
-    /// RUSER and BUSER then say why one failed: 1 out of reach, 2 forbidden, 3 poisoned, else 0.
+    /// Whether ARUSER and AWUSER give each burst's context in bits 15:0 and its access key in
+    /// 47:16. RUSER and BUSER then say why one failed: 1 out of reach, 2 forbidden, 3 poisoned,
+    /// else 0.
     bool user_is_context = false;
 };
 
@@ -68,7 +69,8 @@ struct BlockSpec {
     unsigned reset_cycles = 8;
     Frequency frequency{1'000'000'000};
 
-    /// An output that is high while no cycle would change anything. Without it the clock never stops.
+    /// An output that is high while no cycle would change anything. Without it the clock never
+    /// stops.
     std::string idle;
 
     std::vector<TargetSpec> targets;

@@ -37,6 +37,9 @@ private:
         const Time limit = saturating_add(now(), options().quantum);
         Time edge = now();
         do {
+            if (running_.size() == 1) {
+                running_[0]->run_alone(limit, others);
+            }
             edge = run_edge(edge);
         } while (edge <= std::min(limit, others.horizon()) && edge != kNever &&
                  !others.is_stopping());

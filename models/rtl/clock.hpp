@@ -1,7 +1,7 @@
 // Clocks all the RTL that has work, in the order of its edges.
 //
-// It runs ahead of the scheduler, but never past the next timer. So no other part can tell that from
-// a wake-up for every cycle, and a block that is left alone runs a quantum at a time.
+// It runs ahead of the scheduler, but never past the next timer. So no other part can tell that
+// from a wake-up for every cycle, and a block that is left alone runs a quantum at a time.
 #pragma once
 
 #include <string_view>
@@ -28,7 +28,11 @@ protected:
     /// It may set timers, but must not start a transaction.
     virtual void run_cycle(Time edge) = 0;
 
-    void step() { run_cycle(std::exchange(next_edge_, next_edge_ + period_)); }
+    /// Runs cycles while it has work, up to the limit and the scheduler's horizon.
+    virtual void run_alone(Time limit, const Scheduler& others) = 0;
+
+    Time take_edge() { return std::exchange(next_edge_, next_edge_ + period_); }
+    void step() { run_cycle(take_edge()); }
 
     /// Leaves out the cycles that begin before `time`.
     void skip_to(Time time);

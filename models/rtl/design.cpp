@@ -11,6 +11,14 @@ namespace {
 
 constexpr unsigned kWidestData = 512;
 
+void* instance_of(const RtlTable& table, const std::string& name, RtlWriter print) {
+    void* instance = table.create(name.c_str(), print);
+    if (instance == nullptr) {
+        throw BindError("Verilator cannot make the design; it must be built without --threads");
+    }
+    return instance;
+}
+
 std::span<const RtlPort> up_to_the_nameless(const RtlPort* ports) {
     size_t count = 0;
     while (ports[count].name != nullptr) {
@@ -42,7 +50,7 @@ bool same_but_for_case(std::string_view a, std::string_view b) {
 
 Design::Design(const RtlTable& table, const std::string& name, RtlWriter print)
     : table_(table),
-      instance_(table.create(name.c_str(), print)),
+      instance_(instance_of(table, name, print)),
       ports_(up_to_the_nameless(table.ports(instance_))),
       bound_(ports_.size()) {}
 
@@ -59,11 +67,11 @@ Pin Design::bind(std::string_view name, Flow flow, Widths widths, std::string_vi
     const RtlPort* port = find(name);
     if (port == nullptr) {
         const std::vector<std::string_view> others = unbound(flow);
-        throw BindError(fmt::format(
-            "the design has no port '{}' for {}{}", name, role,
-            others.empty() ? ""
-                           : fmt::format("\n  note: its {}s that are still free are {}",
-                                         word_for(flow), first_few(others))));
+        throw BindError(
+            fmt::format("the design has no port '{}' for {}{}", name, role,
+                        others.empty() ? ""
+                                       : fmt::format("\n  note: its {}s that are still free are {}",
+                                                     word_for(flow), first_few(others))));
     }
     if (flow_of(*port) != flow) {
         throw BindError(fmt::format("port '{}' is an {}, but {} must be an {}", port->name,

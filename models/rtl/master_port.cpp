@@ -7,14 +7,23 @@
 
 namespace maia {
 
+namespace {
+
+/// With few, a source and a destination some megabytes apart would evict each other at each burst.
+constexpr unsigned kDmiWindows = 1024;
+
+}  // namespace
+
 MasterPort::MasterPort(const MasterSpec& spec, Initiator who, unsigned index)
-    : bus(fmt::format("master{}", index).c_str(), std::move(who)), windows_(spec.windows) {
+    : bus(fmt::format("master{}", index).c_str(), std::move(who), kDmiWindows),
+      windows_(spec.windows) {
     bus.initiator.handle += index;
 }
 
 std::optional<Address> MasterPort::offset_for(Range range) const {
     for (const MasterWindow& window : windows_) {
-        if (Range::at(window.from, window.size).contains(range.first, range.last - range.first + 1)) {
+        if (Range::at(window.from, window.size)
+                .contains(range.first, range.last - range.first + 1)) {
             return window.to - window.from;
         }
     }

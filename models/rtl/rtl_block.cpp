@@ -25,9 +25,7 @@ void RtlBlock::trace(WaveSink& sink, Time from, Time until) {
 void RtlBlock::drive_outputs() {
     wake();
     reset_cycles_left_ = spec_.reset_cycles + 1;
-    for (const auto& adapter : adapters_) {
-        adapter->reset();
-    }
+    reset_adapters();
     outputs_ = {};
     for (size_t index = 0; index < interrupts.size(); ++index) {
         interrupt_pins_[index] = {interrupt_pins_[index].pin};
@@ -37,7 +35,35 @@ void RtlBlock::drive_outputs() {
 
 bool RtlBlock::has_work() const {
     return !has_failed_ && (!idle_.is_high() || reset_cycles_left_ != 0 ||
-                            std::ranges::any_of(adapters_, &Adapter::is_busy));
+                            std::ranges::any_of(adapters_, &Adapter::is_busy) ||
+                            std::ranges::any_of(axi_masters_, &AxiMaster::is_busy));
+}
+
+template <class Work>
+void RtlBlock::for_each_awake(Work work) {
+    for (const auto& master : axi_masters_) {
+        work(*master);
+    }
+    for (const auto& adapter : adapters_) {
+        if (!adapter->rests()) {
+            work(*adapter);
+        }
+    }
+}
+
+void RtlBlock::reset_adapters() {
+    for (const auto& master : axi_masters_) {
+        master->reset();
+    }
+    for (const auto& adapter : adapters_) {
+        adapter->reset();
+    }
+}
+
+void RtlBlock::run_alone(Time limit, const Scheduler& others) {
+    while (next_edge() <= std::min(limit, others.horizon()) && has_work()) {
+        run_cycle(take_edge());
+    }
 }
 
 void RtlBlock::run_cycle(Time edge) {
@@ -47,13 +73,9 @@ void RtlBlock::run_cycle(Time edge) {
             return;
         }
         ++cycles_run_;
-        for (const auto& adapter : adapters_) {
-            adapter->drive(edge);
-        }
+        for_each_awake([edge](auto& adapter) { adapter.drive(edge); });
         settle(false, edge - period() / 2);
-        for (const auto& adapter : adapters_) {
-            adapter->sample(edge);
-        }
+        for_each_awake([edge](auto& adapter) { adapter.sample(edge); });
         settle(true, edge);
     } catch (const DesignFault& fault) {
         fail(edge, fault.what());
@@ -83,7 +105,7 @@ void RtlBlock::run_reset_cycle(Time edge) {
     }
 }
 
-void RtlBlock::settle(bool clock, Time time) {
+inline void RtlBlock::settle(bool clock, Time time) {
     clock_.drive(clock);
     design_.evaluate(time);
     if (time >= trace_from_ && time < trace_until_) [[unlikely]] {
@@ -174,7 +196,7 @@ void RtlBlock::carry(TargetAdapter& adapter, PinAccess& access) {
 /// The design may need its own bursts answered before it can answer the access.
 void RtlBlock::step_within_access() {
     step();
-    for (AxiMaster* master : axi_masters_) {
+    for (const auto& master : axi_masters_) {
         master->runner.run_waiting();
     }
 }
@@ -223,9 +245,7 @@ void RtlBlock::fail(Time edge, std::string_view cause) {
     if (std::exchange(has_failed_, true)) {
         return;
     }
-    for (const auto& adapter : adapters_) {
-        adapter->reset();
-    }
+    reset_adapters();
     emit(BlockFailed{edge, name(), fmt::format("cycle {}: {}", edge / period(), cause), served_});
 }
 

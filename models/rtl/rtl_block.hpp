@@ -49,10 +49,15 @@ private:
     void drive_outputs() override;
 
     bool has_work() const override;
+    void run_alone(Time limit, const Scheduler& others) override;
     void run_cycle(Time edge) override;
     void run_reset_cycle(Time edge);
     void settle(bool clock, Time time);
     void wake();
+    void reset_adapters();
+
+    template <class Work>
+    void for_each_awake(Work work);
 
     void serve(TargetAdapter& adapter, Payload& payload, sc_core::sc_time& delay);
     void carry(TargetAdapter& adapter, PinAccess& access);
@@ -67,8 +72,8 @@ private:
     Design design_;
     Pin clock_, reset_, idle_;
     std::vector<Interrupt> interrupt_pins_;
-    std::vector<std::unique_ptr<Adapter>> adapters_;
-    std::vector<AxiMaster*> axi_masters_;
+    std::vector<std::unique_ptr<AxiMaster>> axi_masters_;
+    std::vector<std::unique_ptr<Adapter>> adapters_;  ///< All the others.
     std::vector<std::unique_ptr<Port>> ports_;
 
     TimedQueue<Output> outputs_;

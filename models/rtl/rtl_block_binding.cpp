@@ -77,11 +77,10 @@ void RtlBlock::bind_masters(const Initiator& who) {
             std::make_unique<AxiMaster>(*this, design_, spec_, index, who, [this] { wake(); });
         buses.push_back(&master->runner.port.bus);
         masters.push_back(&buses.back()->socket);
-        axi_masters_.push_back(master.get());
-        adapters_.push_back(std::move(master));
+        axi_masters_.push_back(std::move(master));
     }
     transport_progress.on_pulse([this](Handle handle) {
-        for (AxiMaster* master : axi_masters_) {
+        for (const auto& master : axi_masters_) {
             if (master->runner.port.bus.initiator.handle == handle) {
                 master->runner.retry();
             }
@@ -95,7 +94,8 @@ void RtlBlock::bind_wires() {
         interrupts.emplace_back();
     }
     for (const BusPorts& ports : spec_.pulses_in) {
-        auto feeder = std::make_unique<WordFeeder>(design_, ports, stalls_for("in", pulses_in.size()));
+        auto feeder =
+            std::make_unique<WordFeeder>(design_, ports, stalls_for("in", pulses_in.size()));
         pulses_in.emplace_back().on_pulse([this, &words = *feeder](uint64_t word) {
             wake();
             words.push(word);

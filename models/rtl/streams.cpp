@@ -37,6 +37,7 @@ void StreamFeeder::drive(Time /*edge*/) {
         tlast_.drive(word + lanes >= access->end());
     }
     tvalid_.drive(offers_);
+    set_resting(current() == nullptr);
 }
 
 void StreamFeeder::sample(Time /*edge*/) {
@@ -146,6 +147,7 @@ void WordFeeder::drive(Time /*edge*/) {
         tdata_.set(words_.front());
     }
     tvalid_.drive(offers_);
+    set_resting(words_.empty());
 }
 
 void WordFeeder::sample(Time /*edge*/) {

@@ -56,7 +56,10 @@ class WordFeeder : public Adapter {
 public:
     WordFeeder(Design& design, const BusPorts& ports, Chance stall);
 
-    void push(uint64_t word) { words_.push_back(word); }
+    void push(uint64_t word) {
+        words_.push_back(word);
+        set_resting(false);
+    }
 
     void drive(Time edge) override;
     void sample(Time edge) override;

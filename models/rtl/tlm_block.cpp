@@ -42,10 +42,14 @@ public:
             tie(port, value);
         }
         for (const auto& [port, value] : spec.ties_if_present) {
-            if (sc_core::sc_object* child = find(port); child != nullptr && !bound_.contains(child)) {
+            if (sc_core::sc_object* child = find(port);
+                child != nullptr && !bound_.contains(child)) {
                 tie(port, value);
             }
         }
+        leave_outputs_open<bool>();
+        leave_outputs_open<uint32_t>();
+        leave_outputs_open<uint64_t>();
         check_all_bound();
     }
 
@@ -175,6 +179,16 @@ private:
         auto* signal = new sc_core::sc_signal<T>(sc_core::sc_gen_unique_name("signal"), value);
         parts_.emplace_back(signal);
         return *signal;
+    }
+
+    template <class T>
+    void leave_outputs_open() {
+        for (sc_core::sc_object* child : model_->get_child_objects()) {
+            auto* output = dynamic_cast<sc_core::sc_inout<T>*>(child);
+            if (output != nullptr && bound_.insert(child).second) {
+                output->bind(add_signal(T{}));
+            }
+        }
     }
 
     void check_all_bound() const {

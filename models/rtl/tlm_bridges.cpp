@@ -12,6 +12,11 @@ tlm::tlm_base_socket_if& halves_of(sc_core::sc_object& socket) {
     if (halves == nullptr) {
         throw BindError(fmt::format("the model's '{}' is no TLM-2.0 socket", socket.basename()));
     }
+    if (halves->get_base_export().get_interface() == nullptr) {
+        throw BindError(
+            fmt::format("nothing is behind the model's socket '{}'; a multi-socket cannot be used",
+                        socket.basename()));
+    }
     return *halves;
 }
 
@@ -45,9 +50,9 @@ MasterBridge::MasterBridge(const sc_module_name& name,
                            sc_core::sc_port_b<tlm::tlm_fw_transport_if<>>& model,
                            const MasterSpec& spec, const Initiator& who, unsigned index)
     : Target(name), port(spec, who, index) {
-    model.bind(socket.get_base_interface());
     socket.get_base_port().bind(dynamic_cast<tlm::tlm_bw_transport_if<>&>(
         *halves_of(model).get_base_export().get_interface()));
+    model.bind(socket.get_base_interface());
 }
 
 void MasterBridge::hear_of_progress(Handle handle) {
@@ -75,7 +80,8 @@ void MasterBridge::transport(Payload& payload, sc_core::sc_time& delay) {
     Response response = Response::kOk;
     one_at_a_time_.lock();
     // Each run of enabled bytes within the streaming width is an access, and they overlap in time.
-    for (size_t start = 0, end = 1; start < data.size() && response == Response::kOk; start = end++) {
+    for (size_t start = 0, end = 1; start < data.size() && response == Response::kOk;
+         start = end++) {
         if (!byte_enabled(payload, start)) {
             continue;
         }
@@ -104,8 +110,8 @@ unsigned MasterBridge::debug(Payload& payload) {
         return 0;
     }
     const Address address = payload.get_address() + *offset;
-    const bool moved =
-        payload.is_write() ? port.bus.debug_write(address, data) : port.bus.debug_read(address, data);
+    const bool moved = payload.is_write() ? port.bus.debug_write(address, data)
+                                          : port.bus.debug_read(address, data);
     return moved ? data.size() : 0;
 }
 

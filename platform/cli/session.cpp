@@ -48,6 +48,12 @@ std::vector<fs::path> inputs_of(const Options& options) {
     if (options.resumed) {
         inputs.push_back(options.resumed->file);
     }
+    for (const PluginConfig& plugin : options.configuration.platform.plugins) {
+        inputs.push_back(plugin.block.library);
+        if (plugin.reference) {
+            inputs.push_back(plugin.reference->library);
+        }
+    }
     return inputs;
 }
 

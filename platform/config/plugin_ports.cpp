@@ -15,6 +15,7 @@ namespace {
 constexpr uint64_t kSlowestClock = 1'000;
 constexpr uint64_t kFastestClock = 100'000'000'000;
 constexpr uint64_t kMostResetCycles = 1'000'000;
+constexpr uint64_t kFewestTimeoutCycles = 1000;  // More than our own stalls take.
 constexpr uint64_t kMostTimeoutCycles = 1'000'000'000;
 
 /// In the order of Protocol.
@@ -60,8 +61,8 @@ TargetSpec read_target(const YamlNode& target) {
     target.allow_keys("a target", {"protocol", "prefix", "rename", "socket", "offset", "size"});
     TargetSpec spec{read_bus_ports(target)};
     if (target.find("socket") == nullptr || target.find("protocol") != nullptr) {
-        spec.protocol = static_cast<Protocol>(
-            read_choice(target.require("a target of RTL", "protocol"), "a protocol", kProtocolNames));
+        spec.protocol = static_cast<Protocol>(read_choice(
+            target.require("a target of RTL", "protocol"), "a protocol", kProtocolNames));
     }
     return spec;
 }
@@ -93,7 +94,8 @@ void read_clock_and_reset(const YamlNode& block, BlockSpec& spec) {
         constexpr std::array<std::string_view, 2> kLevels{"low", "high"};
         reset->allow_keys("'reset'", {"port", "active", "cycles"});
         spec.reset = reset->require("'reset'", "port").text("a port's name");
-        spec.reset_active_low = read_choice(reset->require("'reset'", "active"), "a level", kLevels) == 0;
+        spec.reset_active_low =
+            read_choice(reset->require("'reset'", "active"), "a level", kLevels) == 0;
         if (const YamlNode* cycles = reset->find("cycles")) {
             spec.reset_cycles = cycles->number("the cycles of a reset", 1, kMostResetCycles);
         }
@@ -149,7 +151,8 @@ BlockSpec read_block_spec(const YamlNode& block, const std::filesystem::path& fo
         }
     }
     if (const YamlNode* timeout = block.find("timeout_cycles")) {
-        spec.timeout_cycles = timeout->number("timeout_cycles", 1, kMostTimeoutCycles);
+        spec.timeout_cycles =
+            timeout->number("timeout_cycles", kFewestTimeoutCycles, kMostTimeoutCycles);
     }
     if (const YamlNode* stress = block.find("stress")) {
         spec.stress = read_stress(*stress);

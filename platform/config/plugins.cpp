@@ -23,7 +23,8 @@ constexpr size_t kMostMasters = 64;
 uint64_t read_amount(const YamlNode& node, std::string_view what, uint64_t least, uint64_t most) {
     const uint64_t amount = parse_quantity(node.text(what), Quantity::kSize, node.place());
     if (amount < least || amount > most) {
-        node.fail(fmt::format("{} must be from {:#x} to {:#x}, not {:#x}", what, least, most, amount));
+        node.fail(
+            fmt::format("{} must be from {:#x} to {:#x}, not {:#x}", what, least, most, amount));
     }
     return amount;
 }
@@ -40,7 +41,7 @@ void refuse_site_keys(const YamlNode& block, std::string_view whose) {
     refuse(block, {"in", "slot"});
     for (const char* list : {"targets", "masters", "interrupts"}) {
         for (const YamlNode* item : items_under(block, list)) {
-            refuse(*item, {"offset", "size", "windows", "to", "source"});
+            refuse(*item, {"offset", "size", "to", "source"});
         }
     }
 }
@@ -69,8 +70,9 @@ public:
     PluginConfig read(const YamlNode& name, const YamlNode& block) {
         const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
         if (name.text().empty() || !std::ranges::all_of(name.text(), is_plain)) {
-            name.fail(fmt::format("a plug-in's name may have only letters, digits and '_', unlike {}",
-                                  quote(name.text())));
+            name.fail(
+                fmt::format("a plug-in's name may have only letters, digits and '_', unlike {}",
+                            quote(name.text())));
         }
         check_keys(block);
         PluginConfig plugin{name.text(), name.place().text(), read_block_spec(block, folder_)};
@@ -83,6 +85,7 @@ public:
                 replaces->fail_expecting("a block's path");
             }
             refuse_site_keys(block, "the block that is replaced");
+            add_shared_windows(block, plugin);
         } else {
             plugin.sites = read_sites(name.text(), block);
         }
@@ -91,10 +94,10 @@ public:
 
 private:
     static void check_keys(const YamlNode& block) {
-        block.allow_keys("a plug-in", {"library", "replaces", "in", "slot", "clock", "frequency",
-                                       "reset", "idle", "targets", "masters", "interrupts",
-                                       "pulses_in", "pulses_out", "tie", "timeout_cycles", "stress",
-                                       "reference"});
+        block.allow_keys("a plug-in",
+                         {"library", "replaces", "in", "slot", "clock", "frequency", "reset",
+                          "idle", "targets", "masters", "interrupts", "pulses_in", "pulses_out",
+                          "tie", "timeout_cycles", "stress", "reference"});
     }
 
     void add_sram(Unit unit, std::string_view name) {
@@ -110,13 +113,30 @@ private:
                 value->fail(fmt::format("a reference cannot have '{}'", key));
             }
         }
+        for (const YamlNode* master : items_under(reference, "masters")) {
+            if (const YamlNode* windows = master->find("windows")) {
+                windows->fail("a reference has the windows of its block");
+            }
+        }
         BlockSpec spec = read_block_spec(reference, folder_);
         if (spec.targets.size() != block.targets.size() ||
             spec.masters.size() != block.masters.size() ||
             spec.interrupts.size() != block.interrupts.size()) {
-            reference.fail("a reference needs as many targets, masters and interrupts as its block");
+            reference.fail(
+                "a reference needs as many targets, masters and interrupts as its block");
         }
         return spec;
+    }
+
+    /// For all the blocks that are replaced, in whichever XPU.
+    void add_shared_windows(const YamlNode& block, PluginConfig& plugin) const {
+        const auto masters = items_under(block, "masters");
+        for (size_t index = 0; index < masters.size(); ++index) {
+            plugin.block.masters[index].windows = read_windows(*masters[index], "");
+            if (plugin.reference) {
+                plugin.reference->masters[index].windows = plugin.block.masters[index].windows;
+            }
+        }
     }
 
     std::vector<PluginSite> read_sites(const std::string& name, const YamlNode& block) {
@@ -149,7 +169,7 @@ private:
                 site.interrupts.push_back(read_interrupt(*interrupt, name, xpu));
             }
             for (const YamlNode* master : items_under(block, "masters")) {
-                site.windows.push_back(read_windows(*master, xpu));
+                site.windows.push_back(read_windows(*master, path));
             }
         }
         if (sites.empty()) {
@@ -168,12 +188,13 @@ private:
     static void add_addresses(const YamlNode& target, PluginSite& site) {
         const YamlNode* offset = target.find("offset");
         const YamlNode* size = target.find("size");
-        const uint64_t bytes =
-            size != nullptr ? read_amount(*size, "the size", 1, MAIA_UNIT_SIZE) : kDefaultTargetSize;
+        const uint64_t bytes = size != nullptr ? read_amount(*size, "the size", 1, MAIA_UNIT_SIZE)
+                                               : kDefaultTargetSize;
         const Address first =
             offset != nullptr ? read_amount(*offset, "the offset", 0, MAIA_UNIT_SIZE - bytes) : 0;
         const Range range = Range::at(maia_unit_base(site.unit) + first, bytes);
-        if (std::ranges::any_of(site.addresses, [&](Range other) { return other.overlaps(range); })) {
+        if (std::ranges::any_of(site.addresses,
+                                [&](Range other) { return other.overlaps(range); })) {
             target.fail("this target overlaps an earlier one; give it another 'offset'");
         }
         site.addresses.push_back(range);
@@ -182,8 +203,8 @@ private:
     /// A name may leave out the XPU that the block is in.
     template <class Value>
     static Value look_up(const std::map<std::string, Value>& known, const YamlNode& name,
-                         std::string_view what, unsigned xpu) {
-        const std::string own = unit_name(maia_device_unit(xpu)) + ".";
+                         std::string_view what, const std::string& xpu) {
+        const std::string own = xpu + ".";
         for (const std::string& path : {name.text(what), own + name.text()}) {
             if (const auto found = known.find(path); found != known.end()) {
                 return found->second;
@@ -200,8 +221,9 @@ private:
     PluginSite::Interrupt read_interrupt(const YamlNode& interrupt, const std::string& name,
                                          unsigned xpu) {
         const YamlNode* to = interrupt.find("to");
+        const Unit device = maia_device_unit(xpu);
         const Unit core =
-            to != nullptr ? look_up(cores_, *to, "a core's name", xpu) : maia_device_unit(xpu);
+            to != nullptr ? look_up(cores_, *to, "a core's name", unit_name(device)) : device;
         if (maia_unit_xpu(core) != xpu) {
             to->fail(fmt::format("the block in xpu{} cannot interrupt a core of another XPU", xpu));
         }
@@ -212,7 +234,7 @@ private:
         return {core, number};
     }
 
-    std::vector<MasterWindow> read_windows(const YamlNode& master, unsigned xpu) const {
+    std::vector<MasterWindow> read_windows(const YamlNode& master, const std::string& xpu) const {
         std::vector<MasterWindow> windows;
         for (const YamlNode* item : items_under(master, "windows")) {
             item->allow_keys("a window", {"from", "size", "to", "offset"});
@@ -229,7 +251,8 @@ private:
                 window.to += read_amount(*offset, "the offset", 0, MAIA_HOST_SIZE - 1);
             }
             for (const MasterWindow& other : windows) {
-                if (Range::at(other.from, other.size).overlaps(Range::at(window.from, window.size))) {
+                if (Range::at(other.from, other.size)
+                        .overlaps(Range::at(window.from, window.size))) {
                     item->fail("this window overlaps an earlier one");
                 }
             }

@@ -61,7 +61,8 @@ std::vector<std::unique_ptr<Block>> add_new_blocks(Xpu& xpu, const PlatformConfi
             try {
                 blocks.push_back(make_new_block(xpu, plugin, site));
             } catch (const BindError& error) {
-                Place(plugin.place).fail(fmt::format("{}.{}: {}", xpu.name(), plugin.name, error.what()));
+                Place(plugin.place)
+                    .fail(fmt::format("{}.{}: {}", xpu.name(), plugin.name, error.what()));
             }
             wire_new_block(xpu, *blocks.back(), site);
         }

@@ -129,9 +129,9 @@ void Diagnoses::on_block_failure(const BlockFailed& failure) {
     std::string message =
         fmt::format("error: {} {}: {}", format_time(failure.time), failure.block, failure.what);
     if (const Initiator* who = failure.initiator) {
-        message += note("it was serving " + (who->kind == Initiator::Kind::kCore
-                                                 ? core_at(who->unit, who->pc)
-                                                 : who->name));
+        message +=
+            note("it was serving " +
+                 (who->kind == Initiator::Kind::kCore ? core_at(who->unit, who->pc) : who->name));
     }
     simulation_.end(Outcome::kPlatformFault, message);
 }

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import arithmetic
+import busy_block
 import data_movement
 import language_model
 from riscv_guest import assemble, compile_c, on_maia, on_qemu
@@ -18,6 +19,7 @@ from tool import MAIA_VP
 WORKLOADS = sorted((Path(__file__).parent / "workloads").glob("*.c"))
 NAMES = ["boot", "restore", *(source.stem for source in WORKLOADS), *data_movement.NAMES]
 NAMES += arithmetic.NAMES + language_model.NAMES
+NAMES += [busy_block.NAME]
 
 _EXIT_AT_ONCE = """
 .globl _start
@@ -137,6 +139,8 @@ def measure(names: list[str], runs: int) -> Iterator[Row]:
             yield from (Row(*cells) for cells in rows)
         rows = language_model.measure(names, movement.seconds_of, runs, Path(folder))
         yield from (Row(*cells) for cells in rows)
+        if busy_block.NAME in names:
+            yield Row(*busy_block.measure(movement.seconds_of, runs, Path(folder)))
 
 
 def print_table(names: list[str], runs: int) -> None:

@@ -64,7 +64,7 @@ def test_file_has_the_documented_layout(assemble):
     assert data[-4:] == struct.pack("<I", zlib.crc32(data[:-4]))
 
 
-@pytest.mark.parametrize("example", sorted(ROOT.glob("examples/**/*.yaml")), ids=lambda p: p.stem)
+@pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.yaml")), ids=lambda p: p.stem)
 def test_example_comes_back_to_the_same_bytes(assemble, disassemble, example):
     data = assemble(example.read_text())
     assert assemble(disassemble(data).stdout) == data

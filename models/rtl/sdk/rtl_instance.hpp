@@ -16,7 +16,11 @@ public:
     static constexpr RtlTable table() {
         return {RtlTable::kVersion,
                 [](const char* name, RtlWriter print) -> void* {
-                    return new RtlInstance(name, print);
+                    try {
+                        return new RtlInstance(name, print);
+                    } catch (const rtl_runtime::Abort&) {
+                        return nullptr;
+                    }
                 },
                 [](void* self) { delete static_cast<RtlInstance*>(self); },
                 [](void* self) -> const RtlPort* {

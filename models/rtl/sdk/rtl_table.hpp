@@ -1,5 +1,5 @@
-// All that the simulator knows of a Verilated library. It names no type of Verilator's, SystemC's or
-// the standard library's, so the two sides may be built with different versions of each.
+// All that the simulator knows of a Verilated library. It names no type of Verilator's, SystemC's
+// or the standard library's, so the two sides may be built with different versions of each.
 #pragma once
 
 #include <cstddef>
@@ -28,7 +28,8 @@ struct RtlTable {
 
     uint32_t version;
 
-    /// Makes an instance. `print` gets the text of $display and the like.
+    /// Makes an instance; null if the design wants threads. `print` gets the text of $display and
+    /// the like.
     void* (*create)(const char* name, RtlWriter print);
     void (*destroy)(void* instance);
 

@@ -40,16 +40,31 @@ class AxiMasterTest : public BlockBench {
 protected:
     AxiMasterTest() {
         for (const std::string channel : {"ar", "aw"}) {
-            design.add(Flow::kOutput, {{channel + "valid", 1}, {channel + "addr", 64},
-                                       {channel + "len", 8}, {channel + "size", 3},
-                                       {channel + "burst", 2}, {channel + "id", 4},
+            design.add(Flow::kOutput, {{channel + "valid", 1},
+                                       {channel + "addr", 64},
+                                       {channel + "len", 8},
+                                       {channel + "size", 3},
+                                       {channel + "burst", 2},
+                                       {channel + "id", 4},
                                        {channel + "cache", 4}});
         }
-        design.add(Flow::kOutput, {{"wvalid", 1}, {"wdata", 64}, {"wstrb", 8}, {"wlast", 1},
-                                   {"rready", 1}, {"bready", 1}});
-        design.add(Flow::kInput, {{"arready", 1}, {"awready", 1}, {"wready", 1}, {"rvalid", 1},
-                                  {"rdata", 64}, {"rid", 4}, {"rresp", 2}, {"rlast", 1},
-                                  {"bvalid", 1}, {"bid", 4}, {"bresp", 2}});
+        design.add(Flow::kOutput, {{"wvalid", 1},
+                                   {"wdata", 64},
+                                   {"wstrb", 8},
+                                   {"wlast", 1},
+                                   {"rready", 1},
+                                   {"bready", 1}});
+        design.add(Flow::kInput, {{"arready", 1},
+                                  {"awready", 1},
+                                  {"wready", 1},
+                                  {"rvalid", 1},
+                                  {"rdata", 64},
+                                  {"rid", 4},
+                                  {"rresp", 2},
+                                  {"rlast", 1},
+                                  {"bvalid", 1},
+                                  {"bid", 4},
+                                  {"bresp", 2}});
         design.on_edge = [this] { clock(); };
         spec.masters = {{}};
     }
@@ -126,7 +141,8 @@ TEST_F(AxiMasterTest, EachKindOfBurstReadsItsAddressesInOrder) {
     start();
     reads = {{kRam + 0x10, 3}, {kRam + 0x30, 4, 3, axi::kWrapping}, {kRam + 8, 2, 3, axi::kFixed}};
     run(200ns);
-    EXPECT_THAT(each_read(lowest_byte), ElementsAre(0x10, 0x18, 0x20, 0x30, 0x38, 0x20, 0x28, 8, 8));
+    EXPECT_THAT(each_read(lowest_byte),
+                ElementsAre(0x10, 0x18, 0x20, 0x30, 0x38, 0x20, 0x28, 8, 8));
     EXPECT_THAT(each_read(&ReadBeat::last), ElementsAre(0, 0, 1, 0, 0, 0, 1, 0, 1));
 }
 

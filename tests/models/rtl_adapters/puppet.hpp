@@ -23,7 +23,8 @@ public:
     void add(Flow flow, const std::map<std::string, unsigned>& widths) {
         for (const auto& [name, width] : widths) {
             auto& [key, value] = *values_.try_emplace(name).first;
-            ports_.insert(ports_.end() - 1, {key.c_str(), flow == Flow::kInput, width - 1, 0, &value});
+            ports_.insert(ports_.end() - 1,
+                          {key.c_str(), flow == Flow::kInput, width - 1, 0, &value});
         }
     }
 

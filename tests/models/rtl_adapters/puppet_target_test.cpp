@@ -12,14 +12,20 @@ using testing::HasSubstr;
 class ApbTargetTest : public BlockBench {
 protected:
     ApbTargetTest() {
-        design.add(Flow::kInput, {{"psel_i", 1}, {"penable_i", 1}, {"pwrite_i", 1}, {"addr", 8},
-                                  {"pwdata_i", 32}, {"pstrb_i", 4}});
-        design.add(Flow::kOutput, {{"prdata_o", 32}, {"pready_o", 1}, {"pslverr_o", 1}, {"idle", 1}});
+        design.add(Flow::kInput, {{"psel_i", 1},
+                                  {"penable_i", 1},
+                                  {"pwrite_i", 1},
+                                  {"addr", 8},
+                                  {"pwdata_i", 32},
+                                  {"pstrb_i", 4}});
+        design.add(Flow::kOutput,
+                   {{"prdata_o", 32}, {"pready_o", 1}, {"pslverr_o", 1}, {"idle", 1}});
         design["idle"] = design["pready_o"] = 1;
         design.on_edge = [this] {
             if (design["psel_i"] != 0) {
-                cycles.push_back(fmt::format("{} {:x} {:x} {:x}", design["penable_i"], design["addr"],
-                                             design["pwdata_i"], design["pstrb_i"]));
+                cycles.push_back(fmt::format("{} {:x} {:x} {:x}", design["penable_i"],
+                                             design["addr"], design["pwdata_i"],
+                                             design["pstrb_i"]));
                 design["prdata_o"] = 0x44332200 + design["addr"];
                 design["pready_o"] = cycles.size() > wait_states ? 1 : 0;
             }
@@ -97,9 +103,10 @@ TEST_F(ApbTargetTest, EachMistakeInTheSpecificationIsNamed) {
         change(changed);
         return bind_error_of([&] { design.make(changed); });
     };
-    EXPECT_THAT(error_with([](BlockSpec& s) { s.targets[0].ports.renames.clear(); }),
-                HasSubstr("no port 'paddr' for APB4's paddr\n  note: its inputs that are still free "
-                          "are addr, pstrb_i, pwdata_i"));
+    EXPECT_THAT(
+        error_with([](BlockSpec& s) { s.targets[0].ports.renames.clear(); }),
+        HasSubstr("no port 'paddr' for APB4's paddr\n  note: its inputs that are still free "
+                  "are addr, pstrb_i, pwdata_i"));
     EXPECT_THAT(error_with([](BlockSpec& s) { s.targets[0].ports.renames["pstrobe"] = "x"; }),
                 HasSubstr("no signal 'pstrobe' to rename"));
     EXPECT_THAT(error_with([](BlockSpec& s) { s.interrupts = {"psel_i"}; }),
@@ -117,11 +124,24 @@ TEST_F(ApbTargetTest, EachMistakeInTheSpecificationIsNamed) {
 class AxiTargetRulesTest : public BlockBench {
 protected:
     AxiTargetRulesTest() {
-        design.add(Flow::kInput, {{"arvalid", 1}, {"araddr", 16}, {"arlen", 8}, {"arid", 2},
-                                  {"rready", 1}, {"awvalid", 1}, {"awaddr", 16}, {"wvalid", 1},
-                                  {"wdata", 32}, {"bready", 1}});
-        design.add(Flow::kOutput, {{"arready", 1}, {"rvalid", 1}, {"rdata", 32}, {"rid", 2},
-                                   {"rlast", 1}, {"rresp", 2}, {"awready", 1}, {"wready", 1},
+        design.add(Flow::kInput, {{"arvalid", 1},
+                                  {"araddr", 16},
+                                  {"arlen", 8},
+                                  {"arid", 2},
+                                  {"rready", 1},
+                                  {"awvalid", 1},
+                                  {"awaddr", 16},
+                                  {"wvalid", 1},
+                                  {"wdata", 32},
+                                  {"bready", 1}});
+        design.add(Flow::kOutput, {{"arready", 1},
+                                   {"rvalid", 1},
+                                   {"rdata", 32},
+                                   {"rid", 2},
+                                   {"rlast", 1},
+                                   {"rresp", 2},
+                                   {"awready", 1},
+                                   {"wready", 1},
                                    {"bvalid", 1}});
         design["arready"] = design["awready"] = 1;
         design.on_edge = [this] { design["rvalid"] |= design["arvalid"]; };

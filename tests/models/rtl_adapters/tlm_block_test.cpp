@@ -21,6 +21,7 @@ public:
     sc_core::sc_in<bool> reset{"reset"};
     sc_core::sc_in<uint32_t> offset{"offset"};
     sc_core::sc_out<bool> busy{"busy"};
+    sc_core::sc_out<uint32_t> unused{"unused"};
     sc_core::sc_export<tlm::tlm_analysis_if<uint64_t>> words_in{"words_in"};
     tlm::tlm_analysis_port<uint64_t> words_out{"words_out"};
 

@@ -159,7 +159,8 @@ TEST_F(ScratchpadTest, AnAddressThatIsNeverTakenNamesTheSignal) {
 
 TEST_F(ScratchpadTest, DisplayIsPassedOn) {
     std::string printed;
-    const Listener<BlockPrinted> listener([&](const BlockPrinted& event) { printed += event.text; });
+    const Listener<BlockPrinted> listener(
+        [&](const BlockPrinted& event) { printed += event.text; });
     start();
     write(kDisplay, 7);
     EXPECT_EQ(printed, "hello there 7\n");
@@ -204,18 +205,23 @@ protected:
     static constexpr uint32_t kHalf = kRamSize / 2;
     static constexpr Address kStatus = target(0) + 0x14;
 
+    /// Four writes with a quiet cycle between. Then for each burst a plan, two addresses, 16 beats
+    /// each way, two latencies and an answer; and a last plan.
+    static constexpr Time kHundredBurstsDone = 1us + 11ns + 100 * (36ns + 2 * kRamLatency) + 1ns;
+
     void start(double stalls) {
         options().dmi = GetParam();
-        place(make_block("dma",
-                         {.library = plugin_file("word_dma"),
-                          .clock = "CLK",
-                          .reset = "rst_n",
-                          .idle = "idle",
-                          .targets = {{{"s_apb"}}},
-                          .masters = {{{"m_axi"}, {{0, kRam, kRamSize}, {kRamSize, target(0), 64}}}},
-                          .interrupts = {"irq"},
-                          .stress = {stalls}},
-                         {}));
+        place(
+            make_block("dma",
+                       {.library = plugin_file("word_dma"),
+                        .clock = "CLK",
+                        .reset = "rst_n",
+                        .idle = "idle",
+                        .targets = {{{"s_apb"}}},
+                        .masters = {{{"m_axi"}, {{0, kRam, kRamSize}, {kRamSize, target(0), 64}}}},
+                        .interrupts = {"irq"},
+                        .stress = {stalls}},
+                       {}));
         put(kRam, source);
         run(1us - now());
     }
@@ -242,9 +248,7 @@ TEST_P(WordDmaTest, TakesTheCyclesOfItsStatesAndTheMemorysLatency) {
     start(0);
     begin_copy(0, kHalf, 100 * 64);
     run(100us);
-    // Four writes with a quiet cycle between. Then for each burst a plan, two addresses, 16 beats each
-    // way, two latencies and an answer; and a last plan.
-    EXPECT_THAT(irq_changes, ElementsAre(1us + 11ns + 100 * (36ns + 2 * kRamLatency) + 1ns));
+    EXPECT_THAT(irq_changes, ElementsAre(kHundredBurstsDone));
 }
 
 TEST_P(WordDmaTest, WorksAgainAfterAResetInTheMiddleOfABurst) {
@@ -269,6 +273,33 @@ TEST_P(WordDmaTest, MayReadItsOwnRegisters) {
     begin_copy(kRamSize, kHalf, 4);
     run(1us);
     EXPECT_THAT(get(kRam + kHalf, 4), ElementsAre('W', 'D', 'M', 'A'));
+}
+
+TEST_P(WordDmaTest, ANarrowMasterNeedsAWindow) {
+    const BlockSpec spec{.library = plugin_file("word_dma"),
+                         .clock = "clk",
+                         .reset = "rst_n",
+                         .masters = {{{"m_axi"}}}};
+    EXPECT_THAT(bind_error_of([&] { make_block("dma", spec, {}); }),
+                HasSubstr("'m_axi_araddr' has 32 bits, too few for a global address"));
+}
+
+TEST_P(WordDmaTest, TwoBusyBlocksEachKeepTheirOwnClock) {
+    const auto other = make_block("other",
+                                  {.library = plugin_file("word_dma"),
+                                   .clock = "clk",
+                                   .reset = "rst_n",
+                                   .frequency = {400'000'000},
+                                   .targets = {{{"s_apb"}}},
+                                   .masters = {{{"m_axi"}, {{0, kRam, kRamSize}}}}},
+                                  {});
+    bus.map(Range::at(target(1), kTargetSize), *other->targets[0]);
+    bus.attach(*other->masters[0]);
+    start(0);
+    begin_copy(0, kHalf, 100 * 64);
+    run(99us);
+    EXPECT_THAT(irq_changes, ElementsAre(kHundredBurstsDone));
+    EXPECT_EQ(other->cycles_run(), 40'000U);
 }
 
 INSTANTIATE_TEST_SUITE_P(Dmi, WordDmaTest, testing::Bool());

@@ -20,7 +20,8 @@ struct TlmTable {
 }  // namespace maia
 
 /// Write it once in a library, outside any namespace. `Module` is constructed from its name alone.
-#define MAIA_TLM_PLUGIN(Module)                                                   \
-    extern "C" [[gnu::visibility("default")]] const maia::TlmTable maia_tlm_plugin{ \
-        maia::TlmTable::kVersion,                                                 \
-        [](const char* name) -> sc_core::sc_module* { return new Module(name); }}
+#define MAIA_TLM_PLUGIN(Module)                                                      \
+    extern "C" [[gnu::visibility("default")]] const maia::TlmTable maia_tlm_plugin { \
+        maia::TlmTable::kVersion,                                                    \
+            [](const char* name) -> sc_core::sc_module* { return new Module(name); } \
+    }
