@@ -33,7 +33,7 @@ static int maia_lease_take(struct maia_context *context)
 
 	if (!lease)
 		return -ENOMEM;
-	number = ida_alloc_range(&maia_context_numbers, 1, MAIA_CONTEXTS - 1, GFP_KERNEL);
+	number = ida_alloc_range(&maia_context_numbers, 1, MAIA_COPY_CONTEXT - 1, GFP_KERNEL);
 	if (number < 0) {
 		kfree(lease);
 		return number == -ENOSPC ? -EUSERS : number;

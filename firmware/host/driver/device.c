@@ -16,6 +16,7 @@ struct maia_device *maia_device_create(struct pci_dev *pdev)
 		return NULL;
 	kref_init(&mdev->ref);
 	mutex_init(&mdev->life);
+	mutex_init(&mdev->copy_context);
 	spin_lock_init(&mdev->lock);
 	init_waitqueue_head(&mdev->changed);
 	init_completion(&mdev->status_interrupt);

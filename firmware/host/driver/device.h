@@ -27,6 +27,9 @@
 #define MAIA_REG(name) (MAIA_BAR0_HOST_INTERFACE + MAIA_HOST_INTERFACE__##name)
 #define MAIA_REPORTS_KEPT 256
 
+/* The driver keeps the last context for its scatter-gather copies. */
+#define MAIA_COPY_CONTEXT (MAIA_CONTEXTS - 1)
+
 struct maia_geometry {
 	u32 clusters;
 	u32 tiles_per_cluster;
@@ -100,7 +103,8 @@ struct maia_device {
 	struct maia_heap io_sram[MAIA_IO_DIES];
 	struct maia_heap *sram; /* by maia_unit_index() */
 
-	atomic_t contexts;
+	struct mutex copy_context; /* held while MAIA_COPY_CONTEXT is open */
+	atomic_t contexts; /* that it is attached to */
 };
 
 extern struct workqueue_struct *maia_workqueue;

@@ -235,8 +235,10 @@ int maia_host_memory_map(struct maia_host_memory *memory, u64 offset, struct vm_
 		err = remap_pfn_range(vma, vma->vm_start + (start - offset),
 				      page_to_pfn(chunk->page) + PHYS_PFN(start - chunk->offset),
 				      bytes, vma->vm_page_prot);
-		if (err)
+		if (err) {
+			zap_vma_ptes(vma, vma->vm_start, start - offset);
 			return err;
+		}
 	}
 	return 0;
 }

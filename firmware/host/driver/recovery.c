@@ -108,6 +108,15 @@ static void maia_recover(struct maia_device *mdev)
 	maia_restart(mdev);
 }
 
+/* If it has come back already, the function has been reset, and no longer decodes its BARs. */
+static bool maia_link_was_lost(struct pci_dev *pdev)
+{
+	u16 command;
+
+	pci_read_config_word(pdev, PCI_COMMAND, &command);
+	return PCI_POSSIBLE_ERROR(command) || !(command & PCI_COMMAND_MEMORY);
+}
+
 /* Returns why a READY device must be reset, or NULL. */
 static const char *maia_examine(struct maia_device *mdev)
 {
@@ -117,7 +126,7 @@ static const char *maia_examine(struct maia_device *mdev)
 	u64 now;
 
 	if (resets == U32_MAX || error == U32_MAX) {
-		if (!pci_device_is_present(mdev->pdev))
+		if (maia_link_was_lost(mdev->pdev))
 			return "the PCIe link went down";
 		return ++mdev->blind_looks > MAIA_MOST_BLIND_LOOKS ?
 			       "its registers read as all ones" :

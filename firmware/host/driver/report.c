@@ -4,6 +4,42 @@
 
 #define MAIA_REPORT_SLOTS MAIA_HOST_INTERFACE__REPORT__EVENT_COUNT
 
+static const char *const maia_fault_names[] = {
+	[MAIA_FAULT_CORRECTED_ERROR] = "corrected_error",
+	[MAIA_FAULT_UNCORRECTABLE_ERROR] = "uncorrectable_error",
+	[MAIA_FAULT_BAD_LANE] = "bad_lane",
+	[MAIA_FAULT_FAILED_TRAINING] = "failed_training",
+	[MAIA_FAULT_OVERHEATING] = "overheating",
+	[MAIA_FAULT_DEAD_TILE] = "dead_tile",
+	[MAIA_FAULT_HUNG_ENGINE] = "hung_engine",
+	[MAIA_FAULT_LINK_DOWN] = "link_down",
+	[MAIA_FAULT_PACKET_LOSS] = "packet_loss",
+	[MAIA_FAULT_PACKET_CORRUPTION] = "packet_corruption",
+	[MAIA_FAULT_PACKET_REORDERING] = "packet_reordering",
+	[MAIA_FAULT_WRONG_KEY] = "wrong_key",
+	[MAIA_FAULT_UNREACHABLE] = "unreachable",
+	[MAIA_FAULT_BAD_IMAGE] = "bad_image",
+};
+
+static const char *const maia_remedy_names[] = {
+	[MAIA_REMEDY_NONE] = "none",
+	[MAIA_REMEDY_SCRUBBED] = "scrubbed",
+	[MAIA_REMEDY_RETIRED] = "retired",
+	[MAIA_REMEDY_REPAIRED] = "repaired",
+	[MAIA_REMEDY_RETRIED] = "retried",
+	[MAIA_REMEDY_THROTTLED] = "throttled",
+	[MAIA_REMEDY_SHUT_DOWN] = "shut_down",
+	[MAIA_REMEDY_HARVESTED] = "harvested",
+	[MAIA_REMEDY_RESET_ENGINE] = "reset_engine",
+	[MAIA_REMEDY_RESET_XPU] = "reset_xpu",
+	[MAIA_REMEDY_REROUTED] = "rerouted",
+	[MAIA_REMEDY_RECOVERED] = "recovered",
+	[MAIA_REMEDY_FELL_BACK] = "fell_back",
+};
+
+/* Later firmware may know more than we do. */
+#define MAIA_NAME(names, value) (((value) < ARRAY_SIZE(names) ? (names)[value] : NULL) ?: "unknown")
+
 void maia_reports_open(struct maia_device *mdev)
 {
 	maia_write(
@@ -43,10 +79,10 @@ void maia_reports_collect(struct maia_device *mdev)
 	if (tail == log->head || tail - log->head > MAIA_REPORT_SLOTS)
 		return;
 	while (log->head != tail && maia_read_report(mdev, log->head % MAIA_REPORT_SLOTS, &entry)) {
-		dev_notice_ratelimited(&mdev->pdev->dev,
-				       "report: fault %u, remedy %u, unit %#x, detail %#llx\n",
-				       entry.report.fault, entry.report.remedy, entry.report.unit,
-				       entry.report.detail);
+		dev_notice_ratelimited(
+			&mdev->pdev->dev, "%s in unit %#x, detail %#llx; remedy: %s\n",
+			MAIA_NAME(maia_fault_names, entry.report.fault), entry.report.unit,
+			entry.report.detail, MAIA_NAME(maia_remedy_names, entry.report.remedy));
 		spin_lock_irq(&mdev->lock);
 		log->entries[log->count++ % MAIA_REPORTS_KEPT] = entry;
 		spin_unlock_irq(&mdev->lock);

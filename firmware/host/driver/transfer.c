@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The driver's own transfers: copies, scrubbing and telemetry. They run in context 0, on an engine
- * that never waits for a job, so the caller must have checked the device's end.
+ * The driver's own transfers: copies, scrubbing and telemetry. They run on an engine that never
+ * waits for a job, and with the driver's rights, so the caller must have checked the device's end.
  */
 #include <linux/dma-mapping.h>
 #include <linux/mm.h>
@@ -15,51 +15,125 @@
 /* How much is pinned at once. Others get their turn, and a killed caller ends, between pieces. */
 #define MAIA_PIECE_SIZE SZ_4M
 
-static void maia_add_copy(struct maia_batch *batch, struct maia_device *mdev, u32 generation,
-			  u64 address, dma_addr_t dma, u64 bytes, enum dma_data_direction direction)
+/* With more segments than this, it is quicker to have the protection unit join them. */
+#define MAIA_MOST_SEPARATE_SEGMENTS 16
+
+/* The device's end of a copy. */
+struct maia_copy {
+	struct maia_device *mdev;
+	u32 generation;
+	u64 address;
+	enum dma_data_direction direction;
+	struct maia_batch batch;
+};
+
+/* Copies the next `bytes` from or to `host`, as that context sees it. */
+static void maia_copy_next(struct maia_copy *copy, u16 context, u64 host, u64 bytes)
 {
-	u64 host = MAIA_HOST_BASE + dma;
 	const struct maia_command command = {
 		.opcode = MAIA_COMMAND_COPY,
-		.copy.source = direction == DMA_TO_DEVICE ? host : address,
-		.copy.destination = direction == DMA_TO_DEVICE ? address : host,
+		.context = context,
+		.copy.source = copy->direction == DMA_TO_DEVICE ? host : copy->address,
+		.copy.destination = copy->direction == DMA_TO_DEVICE ? copy->address : host,
 		.copy.bytes = bytes,
 	};
 
-	maia_batch_add(batch, mdev, generation, MAIA_LANE_TRANSFER, &command);
+	maia_batch_add(&copy->batch, copy->mdev, copy->generation, MAIA_LANE_TRANSFER, &command);
+	copy->address += bytes;
 }
 
-static int maia_transfer_table(struct maia_device *mdev, u32 generation, u64 address,
-			       struct sg_table *table, enum dma_data_direction direction,
-			       struct maia_completion *failure)
+static int maia_copy_separately(struct maia_copy *copy, struct sg_table *table)
 {
-	struct device *dev = &mdev->pdev->dev;
 	struct scatterlist *segment;
-	struct maia_batch batch;
-	int err, i;
+	int i;
 
-	if (dma_map_sgtable(dev, table, direction, DMA_ATTR_NO_WARN))
-		return -ENOMEM;
-	maia_batch_init(&batch);
-	for_each_sgtable_dma_sg(table, segment, i) {
-		maia_add_copy(&batch, mdev, generation, address, sg_dma_address(segment),
-			      sg_dma_len(segment), direction);
-		address += sg_dma_len(segment);
+	maia_batch_init(&copy->batch);
+	for_each_sgtable_dma_sg(table, segment, i)
+		maia_copy_next(copy, 0, MAIA_HOST_BASE + sg_dma_address(segment),
+			       sg_dma_len(segment));
+	return maia_batch_wait(&copy->batch);
+}
+
+/* One COPY, in a context that lasts no longer and sees the extents as one range. */
+static int maia_copy_extents(struct maia_copy *copy, dma_addr_t extents, u64 count, u64 bytes)
+{
+	const struct maia_command setup[] = {
+		{ .opcode = MAIA_COMMAND_OPEN, .context = MAIA_COPY_CONTEXT },
+		{ .opcode = MAIA_COMMAND_GRANT,
+		  .context = MAIA_COPY_CONTEXT,
+		  .grant = { copy->address, bytes, copy->address } },
+		{ .opcode = MAIA_COMMAND_GRANT_PAGES,
+		  .context = MAIA_COPY_CONTEXT,
+		  .grant_pages = { MAIA_HOST_BASE, MAIA_HOST_BASE + extents, count } },
+	};
+	const struct maia_command close = { .opcode = MAIA_COMMAND_CLOSE,
+					    .context = MAIA_COPY_CONTEXT };
+	struct maia_batch closing;
+	unsigned int i;
+	int err;
+
+	if (mutex_lock_killable(&copy->mdev->copy_context))
+		return -EINTR;
+	maia_batch_init(&copy->batch);
+	for (i = 0; i < ARRAY_SIZE(setup); i++)
+		maia_batch_add(&copy->batch, copy->mdev, copy->generation, MAIA_LANE_CONTROL,
+			       &setup[i]);
+	err = maia_batch_wait(&copy->batch);
+	if (!err) {
+		maia_batch_init(&copy->batch);
+		maia_copy_next(copy, MAIA_COPY_CONTEXT, MAIA_HOST_BASE, bytes);
+		err = maia_batch_wait(&copy->batch);
 	}
-	err = maia_batch_wait(&batch);
-	dma_unmap_sgtable(dev, table, direction, 0);
-	*failure = batch.failure;
+	maia_batch_init(&closing);
+	maia_batch_add(&closing, copy->mdev, copy->generation, MAIA_LANE_CONTROL, &close);
+	maia_batch_wait(&closing);
+	mutex_unlock(&copy->mdev->copy_context);
 	return err;
 }
 
-static int maia_transfer_piece(struct maia_device *mdev, u32 generation, u64 address,
-			       unsigned long start, size_t size, enum dma_data_direction direction,
-			       struct maia_completion *failure)
+static int maia_copy_joined(struct maia_copy *copy, struct sg_table *table, u64 bytes)
+{
+	size_t size = table->nents * sizeof(struct maia_extent);
+	struct device *dev = &copy->mdev->pdev->dev;
+	struct maia_extent *extents;
+	struct scatterlist *segment;
+	dma_addr_t dma;
+	int err, i;
+
+	extents = dma_alloc_coherent(dev, size, &dma, GFP_KERNEL);
+	if (!extents)
+		return -ENOMEM;
+	for_each_sgtable_dma_sg(table, segment, i) {
+		extents[i].address = MAIA_HOST_BASE + sg_dma_address(segment);
+		extents[i].bytes = sg_dma_len(segment);
+	}
+	err = maia_copy_extents(copy, dma, table->nents, bytes);
+	dma_free_coherent(dev, size, extents, dma);
+	return err;
+}
+
+static int maia_copy_table(struct maia_copy *copy, struct sg_table *table, u64 bytes)
+{
+	struct device *dev = &copy->mdev->pdev->dev;
+	int err;
+
+	if (dma_map_sgtable(dev, table, copy->direction, DMA_ATTR_NO_WARN))
+		return -ENOMEM;
+	if (table->nents > MAIA_MOST_SEPARATE_SEGMENTS)
+		err = maia_copy_joined(copy, table, bytes);
+	else
+		err = maia_copy_separately(copy, table);
+	dma_unmap_sgtable(dev, table, copy->direction, 0);
+	return err;
+}
+
+static int maia_copy_piece(struct maia_copy *copy, unsigned long start, size_t size)
 {
 	/* Bounce buffers limit a segment, and lose room to one that starts within a page. */
-	size_t longest = min_t(size_t, dma_max_mapping_size(&mdev->pdev->dev) / 2, MAIA_PIECE_SIZE);
+	size_t longest =
+		min_t(size_t, dma_max_mapping_size(&copy->mdev->pdev->dev) / 2, MAIA_PIECE_SIZE);
 	int count = DIV_ROUND_UP(offset_in_page(start) + size, PAGE_SIZE);
-	bool writes = direction == DMA_FROM_DEVICE;
+	bool writes = copy->direction == DMA_FROM_DEVICE;
 	struct sg_table table;
 	struct page **pages;
 	int pinned, err;
@@ -76,7 +150,7 @@ static int maia_transfer_piece(struct maia_device *mdev, u32 generation, u64 add
 						longest, GFP_KERNEL);
 	if (err)
 		goto unpin;
-	err = maia_transfer_table(mdev, generation, address, &table, direction, failure);
+	err = maia_copy_table(copy, &table, size);
 	sg_free_table(&table);
 unpin:
 	if (pinned > 0)
@@ -89,6 +163,7 @@ unpin:
 int maia_transfer_user(struct maia_device *mdev, u32 generation, u64 address, void __user *pointer,
 		       u64 size, enum dma_data_direction direction, struct maia_completion *failure)
 {
+	struct maia_copy copy = { mdev, generation, address, direction };
 	unsigned long start = (unsigned long)pointer;
 	int err = 0;
 	u64 done;
@@ -98,30 +173,30 @@ int maia_transfer_user(struct maia_device *mdev, u32 generation, u64 address, vo
 	for (done = 0; done < size && !err; done += MAIA_PIECE_SIZE) {
 		if (fatal_signal_pending(current))
 			return -EINTR;
-		err = maia_transfer_piece(mdev, generation, address + done, start + done,
-					  min_t(u64, size - done, MAIA_PIECE_SIZE), direction,
-					  failure);
+		err = maia_copy_piece(&copy, start + done,
+				      min_t(u64, size - done, MAIA_PIECE_SIZE));
 	}
+	*failure = copy.batch.failure;
 	return err;
 }
 
 int maia_transfer_kernel(struct maia_device *mdev, u32 generation, u64 address, const void *data,
 			 size_t size)
 {
+	struct maia_copy copy = { mdev, generation, address, DMA_TO_DEVICE };
 	struct device *dev = &mdev->pdev->dev;
-	struct maia_batch batch;
 	dma_addr_t dma;
-	void *copy;
+	void *staged;
 	int err;
 
-	copy = dma_alloc_coherent(dev, size, &dma, GFP_KERNEL);
-	if (!copy)
+	staged = dma_alloc_coherent(dev, size, &dma, GFP_KERNEL);
+	if (!staged)
 		return -ENOMEM;
-	memcpy(copy, data, size);
-	maia_batch_init(&batch);
-	maia_add_copy(&batch, mdev, generation, address, dma, size, DMA_TO_DEVICE);
-	err = maia_batch_wait(&batch);
-	dma_free_coherent(dev, size, copy, dma);
+	memcpy(staged, data, size);
+	maia_batch_init(&copy.batch);
+	maia_copy_next(&copy, 0, MAIA_HOST_BASE + dma, size);
+	err = maia_batch_wait(&copy.batch);
+	dma_free_coherent(dev, size, staged, dma);
 	return err;
 }
 

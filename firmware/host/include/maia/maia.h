@@ -108,8 +108,9 @@ struct maia_timed_report {
 };
 
 /*
- * Starts a simulated node and waits for it to boot. The environment variable MAIA_VP_OPTIONS may
- * hold options for maia-vp, quoted as for a shell. After an error `*node` is null.
+ * Opens the XPUs of the Linux driver or, if it has none, starts a simulated node and waits for it
+ * to boot. For the latter, the environment variable MAIA_VP_OPTIONS may hold options for maia-vp,
+ * quoted as for a shell. After an error `*node` is null.
  */
 MAIA_API enum maia_status maia_open(struct maia_node** node);
 
