@@ -11,7 +11,7 @@ set_target_properties(fault_recovery_application PROPERTIES UNITY_BUILD OFF)
 add_library(kernel_application OBJECT EXCLUDE_FROM_ALL host/kernel_application.c)
 target_link_libraries(kernel_application PRIVATE libmaia_interface)
 set_target_properties(kernel_application PROPERTIES UNITY_BUILD OFF)
-# Likewise.
+
 file(GLOB driver_scenarios CONFIGURE_DEPENDS host/driver/*.c)
 add_library(driver_scenarios OBJECT EXCLUDE_FROM_ALL ${driver_scenarios})
 target_compile_definitions(driver_scenarios PRIVATE _GNU_SOURCE)

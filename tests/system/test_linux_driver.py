@@ -3,8 +3,9 @@
 import re
 import subprocess
 
-import pytest
+from cross import COMPILER
 from guest import run_guest
+from sdk import SDK
 from tool import BUILD, ROOT
 
 SOURCES = ROOT / "tests/firmware/host/driver"
@@ -12,6 +13,21 @@ SMALL_NODE = ["--set", "xpus=2", "--set", "clusters=1", "--set", "tiles_per_clus
 
 # The allocator then checks for overruns and use after free, and knows who holds each object.
 CHECKED_SLABS = "slub_debug=FZPU,kmalloc-*"
+
+# Stores 1 at the address in its first argument, and then waits on the semaphore in its second.
+KERNEL = """
+#include <maia/kernel.h>
+
+int maia_kernel(const struct maia_launch* launch) {
+    const uint64_t* arguments = (const uint64_t*)launch->arguments;
+    *(volatile uint8_t*)arguments[0] = 1;
+    if (arguments[1] != 0) {
+        maia_take(MAIA_ENGINE_TVP, arguments[1], 1);
+        maia_drain(MAIA_ENGINE_TVP);
+    }
+    return 0;
+}
+"""
 
 SCRIPT = """
 held() {
@@ -45,12 +61,17 @@ def check_scenarios(folder, names, *options):
     flags = ["-O1", "-Wall", "-Werror", "-D_GNU_SOURCE", f"-I{BUILD}/include"]
     library = [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lmaia"]
     subprocess.run(["cc", *flags, *SOURCES.glob("*.c"), *library, "-o", program], check=True)
-    run = run_guest(SCRIPT % " ".join(names), cwd=folder, files=[program], options=options)
+    kernel = folder / "store.elf"
+    compile_kernel = [COMPILER, "-B", SDK, "-specs=kernel.specs", "-xc", "-", "-o", kernel]
+    subprocess.run(compile_kernel, input=KERNEL, text=True, check=True)
+
+    run = run_guest(SCRIPT % " ".join(names), cwd=folder, files=[program, kernel], options=options)
     sections = re.split(r"^== (\w+)\n", run.stdout, flags=re.MULTILINE)
     printed = dict(zip(sections[1::2], sections[2::2], strict=True))
 
     assert names
-    assert {name: printed[name] for name in names if printed[name] != "passed\n"} == {}
+    failures = [f"{name}:\n{printed[name]}" for name in names if printed[name] != "passed\n"]
+    assert not failures, "".join(failures)
     assert printed["after"] == printed["before"]
     return printed | {"log": run.kernel_log}
 

@@ -30,7 +30,9 @@ def unpack_backported_headers(folder):
     mirror = re.search(r"'(\S+)/dists/bookworm/InRelease'", uris)[1]
     key = "/usr/share/keyrings/debian-archive-keyring.gpg"
     (folder / "lists/partial").mkdir(parents=True)
-    (folder / "sources.list").write_text(f"deb [signed-by={key}] {mirror} bookworm-backports main\n")
+    (folder / "sources.list").write_text(
+        f"deb [signed-by={key}] {mirror} bookworm-backports main\n"
+    )
     apt = [
         f"-oDir::Etc::SourceList={folder}/sources.list",
         "-oDir::Etc::SourceParts=/dev/null",

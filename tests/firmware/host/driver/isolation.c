@@ -147,6 +147,46 @@ SCENARIO(a_blocked_job_is_cancelled_only_if_it_holds_up_another_context) {
     CHECK(holds_pattern(blocker, copy, 1, PAGE));
 }
 
+/* test_linux_driver.py has the kernel's source. */
+static maia_job_t launch_store(struct maia_node* node, maia_unit_t tile, uint64_t address,
+                               maia_handle_t then_wait_on) {
+    static uint8_t elf[MIB];
+    const ssize_t size = read(open("store.elf", O_RDONLY), elf, sizeof elf);
+    struct maia_kernel* kernel = NULL;
+    OK(maia_load_kernel(elf, size, &kernel));
+    const uint64_t arguments[] = {address, then_wait_on};
+    const struct maia_launch_request launch = {.kernel = kernel,
+                                               .tiles = &tile,
+                                               .tile_count = 1,
+                                               .arguments = arguments,
+                                               .argument_size = sizeof arguments};
+    maia_job_t job = 0;
+    OK(maia_launch_kernel(node, &launch, &job));
+    maia_free_kernel(kernel);
+    return job;
+}
+
+SCENARIO(a_kernel_keeps_to_its_context_and_cannot_keep_its_tile) {
+    const maia_unit_t tile = maia_tile_unit(1, 0, 1);
+    struct maia_node* node = open_node();
+    struct maia_node* other = open_node();
+    const uint64_t own = allocate(node, maia_sram_base(tile), 2);
+    const uint64_t theirs = allocate(other, maia_sram_base(tile), 1);
+    OK(await(node, launch_store(node, tile, own, 0)));
+    CHECK(holds_only(node, own, 1, 1));
+    EQUAL(await(node, launch_store(node, tile, theirs, 0)), MAIA_ERROR_FAILED);
+    CHECK(strstr(maia_error_text(), "the kernel on xpu1.cluster0.tile1 could not store") != NULL);
+    CHECK(holds_only(other, theirs, 0, 1));
+
+    set_parameter("job_timeout_ms", 100);
+    const maia_job_t blocked = launch_store(node, tile, own + 1, allocate_semaphore(node, tile));
+    EVENTUALLY(holds_only(node, own, 1, 2));
+    EQUAL(run(other, tile, maia_fill_descriptor(theirs, 2, 1)), 0);
+    EQUAL(await(node, blocked), MAIA_ERROR_FAILED);
+    CHECK(strstr(maia_error_text(), "the driver cancelled") != NULL);
+    set_parameter("job_timeout_ms", 5000);
+}
+
 static void copy_for_ever(void) {
     const size_t size = 16 * MIB;
     const maia_unit_t unit = maia_cluster_unit(0, 0);

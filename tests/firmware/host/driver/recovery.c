@@ -207,7 +207,8 @@ SCENARIO(a_collective_that_fails_on_one_rank_ends_on_all) {
     shell("maia-inject kind=bit_error address=%#" PRIx64 " count=3", sum.buffers[1]);
     struct maia_job_fault fault;
     EQUAL(maia_run_collective(node, &sum, &fault), MAIA_ERROR_FAILED);
-    EQUAL(fault.error, MAIA_QUEUE_ERROR_POISON);
+    /* Rank 0 reads the word from afar, and rank 1 may come to it first. */
+    CHECK(fault.error == MAIA_QUEUE_ERROR_READ || fault.error == MAIA_QUEUE_ERROR_POISON);
 
     for (unsigned rank = 0; rank < 2; ++rank) {
         EQUAL(
