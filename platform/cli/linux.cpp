@@ -1,6 +1,8 @@
 // maia-vp linux
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "platform/cli/commands.hpp"
 #include "platform/cli/session.hpp"
@@ -11,6 +13,15 @@
 namespace maia {
 
 namespace {
+
+/// If one were closed, a descriptor of ours would get its number and be taken for it.
+void fill_closed_streams() {
+    int number = 0;
+    do {
+        number = checked(open("/dev/null", O_RDONLY), "/dev/null");
+    } while (number <= STDERR_FILENO);
+    close(number);
+}
 
 ProgramFiles files_of(const LinuxOptions& options) {
     ProgramFiles files;
@@ -32,6 +43,7 @@ ProgramFiles files_of(const LinuxOptions& options) {
 }  // namespace
 
 Outcome linux_command(const Options& options) {
+    fill_closed_streams();
     refuse_stdio_consoles(options, "the guest's");
     const PlatformConfig& config = options.configuration.platform;
     const Firmware firmware = chosen_firmware(options);

@@ -26,6 +26,9 @@ void ReportReader::collect() {
 }
 
 void ReportReader::collect_last() {
+    if (device_.inspect(MAIA_HOST_INTERFACE__XPU) != device_.xpu()) {
+        return;  // It has lost its link, and with that its BARs.
+    }
     read_log([this](uint64_t offset) { return device_.inspect(offset); });
 }
 

@@ -95,6 +95,17 @@ fs::path module_folder(const fs::path& sources, const fs::path& headers, const f
     return cache_folder() / fmt::format("module-{:016x}", std::hash<std::string>{}(key));
 }
 
+/// Otherwise every temporary copy of a module's sources would leave its build behind for good.
+void forget_modules_without_sources() {
+    for (const fs::directory_entry& entry : fs::directory_iterator(cache_folder())) {
+        const fs::path origin = entry.path() / "origin";
+        if (std::error_code error; fs::is_symlink(origin, error) && !fs::exists(origin, error)) {
+            fs::remove_all(entry, error);
+            fs::remove(entry.path().native() + ".lock", error);
+        }
+    }
+}
+
 void make_module(const KernelModule& module, const fs::path& headers, const fs::path& include,
                  const fs::path& original_include) {
     Finished make = run_to_end(
@@ -185,6 +196,10 @@ KernelModule build_module(const fs::path& sources, const fs::path& kernel_header
     module.built_in = folder / "source";
 
     const FileDescriptor lock = lock_beside(folder);
+    if (fs::create_directory(folder)) {
+        fs::create_directory_symlink(module.sources, folder / "origin");
+        forget_modules_without_sources();
+    }
     const fs::path stamp = folder / "built";
     mirror(module.sources, module.built_in, stamp);
     mirror(include, folder / "include", stamp);

@@ -13,13 +13,14 @@ import arithmetic
 import busy_block
 import data_movement
 import language_model
+import linux_guest
 from riscv_guest import assemble, compile_c, on_maia, on_qemu
 from tool import MAIA_VP
 
 WORKLOADS = sorted((Path(__file__).parent / "workloads").glob("*.c"))
 NAMES = ["boot", "restore", *(source.stem for source in WORKLOADS), *data_movement.NAMES]
-NAMES += arithmetic.NAMES + language_model.NAMES
 NAMES += [busy_block.NAME]
+NAMES += arithmetic.NAMES + language_model.NAMES + linux_guest.NAMES
 
 _EXIT_AT_ONCE = """
 .globl _start
@@ -141,6 +142,9 @@ def measure(names: list[str], runs: int) -> Iterator[Row]:
         yield from (Row(*cells) for cells in rows)
         if busy_block.NAME in names:
             yield Row(*busy_block.measure(movement.seconds_of, runs, Path(folder)))
+        if "linux" in names:
+            rows = linux_guest.measure(movement.seconds_of, runs, Path(folder))
+            yield from (Row(*cells) for cells in rows)
 
 
 def print_table(names: list[str], runs: int) -> None:

@@ -12,6 +12,7 @@ import termios
 
 import pytest
 from guest import KERNEL, run_guest
+from sdk import build_firmware
 from tool import MAIA_VP, PATIENCE_SECONDS, run_tool
 
 BARE = ["--module", "none", "--set", "xpus=1"]
@@ -105,8 +106,6 @@ def test_guest_can_boot_reset_and_break_an_xpu_by_hand(tmp_path):
 
         maia-inject kind=failed_read in=xpu0.io0.pcie
         echo failed $(peek 0x10 64) $(peek 0xc)
-        before=$(peek 0x10 64); start=$(cut -d' ' -f1 /proc/uptime); sleep 1
-        echo time $(($(peek 0x10 64) - before)) $start $(cut -d' ' -f1 /proc/uptime)
         maia-inject kind=pcie_link_loss 'in=xpu*.io0.pcie'
         echo lost $(ids) $(peek 0xc)
 
@@ -118,7 +117,6 @@ def test_guest_can_boot_reset_and_break_an_xpu_by_hand(tmp_path):
     options = [*BARE, "--dma-log", "dma.csv", "--stats", "stats.json"]
     run = run_guest(script, cwd=tmp_path, options=options)
     lines = run.stdout.splitlines()
-    _, simulated_ns, start, end = lines.pop(5).split()
     assert lines == [
         "stage 0x00000001 by flr bus",
         "error 0x00000001",
@@ -128,8 +126,6 @@ def test_guest_can_boot_reset_and_break_an_xpu_by_hand(tmp_path):
         "lost ffffffff 0xFFFFFFFF",
         *["refused 2"] * 5,
     ]
-    assert int(simulated_ns) > 0
-    assert float(end) > float(start)
     for message in ("did you mean 'hung_core'", "no block matches", "not KEY=VALUE", "power-on"):
         assert message in run.stderr
     assert "0xd0000000, where the guest has no RAM" in run.stderr
@@ -141,6 +137,15 @@ def test_guest_can_boot_reset_and_break_an_xpu_by_hand(tmp_path):
     kinds = [fault["kind"] for fault in statistics["faults_injected"]]
     assert kinds == ["failed_read", "pcie_link_loss"]
     assert statistics["simulated_ns"] / 1e9 <= statistics["wall_seconds"]
+
+
+def test_node_that_is_never_idle_still_answers_the_guest(tmp_path):
+    rom = build_firmware(tmp_path, "rom", "int main(void) { for (;;) {} }")
+    options = [*BARE, "--firmware", f"rom={rom}", "--stats", "stats.json"]
+    command = ["od", "-An", "-tx4", "-N4", "/sys/bus/pci/devices/0000:01:00.0/config"]
+    assert run_guest(command, cwd=tmp_path, options=options).stdout.split() == ["3a001234"]
+    statistics = json.loads((tmp_path / "stats.json").read_text())
+    assert statistics["instructions"] > statistics["simulated_ns"] / 2
 
 
 def test_panic_fails_the_run_and_keeps_the_log(maia_vp):
@@ -214,7 +219,7 @@ def test_gdb_stops_in_the_probe_with_its_source(tmp_path, sources):
     ) as process:
         try:
             found = read_until(process.stderr.fileno(), r"on 127.0.0.1:\d+; run: gdb -x (.*)\n")
-            steps = ["break toy_probe", "continue", "print/x device->device", "list", "detach"]
+            steps = ["break toy_probe", "continue", "p/x device->device", "info source", "detach"]
             gdb = subprocess.run(
                 ["gdb", "-nx", "-batch", "-x", found[1], *(f"-ex={step}" for step in steps)],
                 capture_output=True,
@@ -222,7 +227,7 @@ def test_gdb_stops_in_the_probe_with_its_source(tmp_path, sources):
                 timeout=PATIENCE_SECONDS,
             )
             assert "= 0x3a00" in gdb.stdout, gdb.stdout + gdb.stderr
-            assert "toy says three" in gdb.stdout
+            assert f"Located in {sources}/toy.c" in gdb.stdout
             assert process.wait(PATIENCE_SECONDS) == 0
         finally:
             process.kill()

@@ -45,7 +45,7 @@ def test_dma_log_has_every_byte_that_an_engine_read(maia_vp, program, tmp_path):
     assert end - start == SIZE
 
     image = (BUILD / "share/maia-vp/firmware/maia.img").stat().st_size
-    assert sum(int(row["bytes"]) for row in rows if row["initiator"] == "xpu1.dma") == image
+    assert sum(int(row["bytes"]) for row in rows if row["initiator"] == "xpu1.io0.dma") == image
     assert any(row["address"] == "0xfee00000" and row["direction"] == "write" for row in rows)
 
 

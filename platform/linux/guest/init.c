@@ -66,7 +66,7 @@ static void load_module(struct link* link) {
 static void send_sections(struct link* link) {
     FILE* lines = fmemopen(link->mailbox->up.data, GUEST_BOX_CAPACITY, "w");
     glob_t found = {0};
-    glob("/sys/module/*/sections/[._][!.]*", 0, NULL, &found);
+    glob("/sys/module/[!.]*/sections/?[!.]*", GLOB_PERIOD, NULL, &found);
     for (size_t i = 0; i < found.gl_pathc; ++i) {
         char address[32] = "";
         const int file = open(found.gl_pathv[i], O_RDONLY);
