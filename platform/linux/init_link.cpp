@@ -12,7 +12,7 @@ namespace maia {
 
 namespace {
 
-static_assert(sizeof(guest_mailbox) <= GUEST_MAILBOX_SIZE);
+static_assert(std::cmp_less_equal(sizeof(guest_mailbox), GUEST_MAILBOX_SIZE));
 
 guest_window terminal_window() {
     winsize size{};

@@ -43,15 +43,17 @@ struct Invocation {
         words.push_back(std::move(value));
     }
 
-    const FileDescriptor& share(const FileDescriptor& descriptor) {
+    /// Returns the name by which QEMU can open it.
+    std::string share(const FileDescriptor& descriptor) {
         inherited.push_back(descriptor.number());
-        return descriptor;
+        return descriptor.path();
     }
 
     /// Gives `ours` one end, and returns the other.
     const FileDescriptor& connect(FileDescriptor& ours, Ends ends = Ends::of_socket()) {
         ours = std::move(ends.ours);
-        return share(far_ends.emplace_back(std::move(ends.theirs)));
+        inherited.push_back(ends.theirs.number());
+        return far_ends.emplace_back(std::move(ends.theirs));
     }
 
     void add_socket(std::string_view id, FileDescriptor& ours) {
@@ -109,10 +111,10 @@ Qemu::Qemu(const LinuxOptions& options, const BootFiles& files, const GuestRam& 
     qemu.add("-smp", "2");
     qemu.add("-m", fmt::format("{}B", kRamSize));
     qemu.add("-object", fmt::format("memory-backend-file,id=ram,size={},share=on,mem-path={}",
-                                    kRamSize, qemu.share(ram.file()).path()));
+                                    kRamSize, qemu.share(ram.file())));
     qemu.add("-display", "none");
     qemu.add("-kernel", files.kernel);
-    qemu.add("-initrd", qemu.share(files.initramfs).path());
+    qemu.add("-initrd", qemu.share(files.initramfs));
     qemu.add("-append", kernel_command_line(options));
     qemu.add("-serial", "file:" + qemu.connect(console, Ends::of_pipe_to_us()).path());
     qemu.add_socket("bell", bell);
@@ -129,8 +131,9 @@ Qemu::Qemu(const LinuxOptions& options, const BootFiles& files, const GuestRam& 
                         index, qemu.connect(devices[index]).number()));
     }
     if (gdb_listener != nullptr) {
+        qemu.inherited.push_back(gdb_listener->number());
         qemu.add("-chardev", fmt::format("socket,id=gdb,fd={},server=on,wait=off,nodelay=on",
-                                         qemu.share(*gdb_listener).number()));
+                                         gdb_listener->number()));
         qemu.add("-gdb", "chardev:gdb");
         qemu.add_socket("monitor", monitor);
         qemu.add("-mon", "chardev=monitor,mode=control");

@@ -45,9 +45,10 @@ def run_guest(
     run = run_tool(*arguments, cwd=cwd, status=None, stdin=stdin)
     text = log.read_text(errors="replace") if log.exists() else ""
 
+    output = run.stdout_bytes[-4000:].decode(errors="replace")
     assert status in (None, run.status), (
-        f"exit status {run.status}, not {status}:\n{run.stdout_bytes[-4000:].decode(errors='replace')}"
-        f"\n{run.stderr}\nThe kernel's log ends:\n{text[-3000:]}"
+        f"exit status {run.status}, not {status}:\n{output}\n{run.stderr}\n"
+        f"The kernel's log ends:\n{text[-3000:]}"
     )
     if quiet_kernel and (complaint := KERNEL_COMPLAINT.search(text)):
         start = max(0, complaint.start() - 500)
