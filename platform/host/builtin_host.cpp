@@ -37,6 +37,7 @@ BuiltinHost::BuiltinHost(Node& node, Simulation& simulation, const HostConfig& c
     for (unsigned port = 0; port < root_->port_count(); ++port) {
         slots_.push_back(std::make_unique<Slot>(*root_, port, *sources_, boot_timeout_));
     }
+    watch_links(node);
 }
 
 BuiltinHost::~BuiltinHost() = default;
@@ -95,6 +96,18 @@ void BuiltinHost::declare_state(State& state) {
     state.field("boot_deadline", boot_deadline_);
     state.field("enumerated", enumerated_);
     state.field("has_booted", has_booted_);
+}
+
+/// A root port notices at once when its link goes down. Nothing else resets this host's functions.
+void BuiltinHost::watch_links(Node& node) {
+    for (unsigned xpu = 0; xpu < node.xpu_count(); ++xpu) {
+        links_lost_.emplace_back().on_pulse([this, xpu] {
+            simulation_.end(Outcome::kGuestFailure,
+                            fmt::format("error: {} xpu{}: its PCIe link has gone down",
+                                        format_time(now()), xpu));
+        });
+        node.xpu(xpu).pcie().function_was_reset.connect(links_lost_.back());
+    }
 }
 
 void BuiltinHost::give_up() {

@@ -2,10 +2,12 @@
 // It sees the node only through configuration space, BARs, DMA and MSI-X.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
 #include <vector>
 
+#include "models/common/wire.hpp"
 #include "platform/host/driver.hpp"
 #include "platform/host/firmware.hpp"
 #include "platform/node/config.hpp"
@@ -56,10 +58,12 @@ private:
     /// What serves one XPU.
     struct Slot;
 
+    void watch_links(Node& node);
     [[noreturn]] void give_up();
 
     Simulation& simulation_;
     Time boot_timeout_;
+    std::deque<PulseIn<>> links_lost_;
     std::unique_ptr<RootComplex> root_;
     const Firmware* firmware_ = nullptr;
     std::unique_ptr<CoreSources> sources_;

@@ -65,14 +65,15 @@ def test_dma_log_may_not_replace_an_input(maia_vp, program, tmp_path):
 @pytest.mark.parametrize(
     ("fault", "status", "message"),
     [
-        ({"kind": "pcie_link_loss"}, 1, "does not answer on PCIe"),
-        ({"kind": "pcie_link_loss", **BOOTED}, 1, "does not answer on PCIe"),
+        ({"kind": "pcie_link_loss"}, 1, "its PCIe link has gone down"),
+        ({"kind": "pcie_link_loss", **BOOTED}, 1, "its PCIe link has gone down"),
         (
             {"kind": "pcie_link_loss", "on_access": {"to": "xpu0.hbm1", "only": "writes"}},
             1,
-            "does not answer on PCIe",
+            "its PCIe link has gone down",
         ),
         ({"kind": "failed_read", **BOOTED}, 0, ""),
+        ({"kind": "failed_read", "count": 2, **BOOTED}, 1, "reads give all ones"),
         ({"kind": "spurious_interrupt", "index": 1, **BOOTED}, 0, ""),
         ({"kind": "corrupt_completion", **BOOTED}, 1, "which is not outstanding"),
         ({"kind": "lost_interrupt", "index": 1, "count": 99}, 1, "has not completed"),
