@@ -119,6 +119,25 @@ SCENARIO(closing_a_file_cancels_its_jobs_and_no_others) {
     CHECK(holds_only(heir, buffer, 1, 1) && holds_only(heir, buffer + 1, 0, 255));
 }
 
+SCENARIO(closing_a_file_stops_a_job_that_would_run_for_hours) {
+    const maia_unit_t unit = maia_cluster_unit(0, 0);
+    const uint64_t resets = counter(0, "resets");
+    struct maia_node* closed = open_node();
+    const uint64_t far = allocate(closed, maia_hbm_base(1, 0), PAGE);
+    const uint64_t list = allocate(closed, maia_hbm_base(0, 0), PAGE);
+    const struct maia_descriptor fill = maia_fill_descriptor(far, 0xbb, PAGE);
+    OK(maia_copy_to_device(closed, list, &fill, sizeof fill));
+    submit(closed, unit, maia_chain_descriptor(list, 1, UINT32_MAX));
+    EVENTUALLY(holds_only(closed, far, 0xbb, PAGE));
+    maia_close(closed);
+
+    struct maia_node* heir = open_node();
+    EQUAL(allocate(heir, maia_hbm_base(1, 0), PAGE), far);
+    EQUAL(run(heir, unit, maia_nop_descriptor()), 0);
+    CHECK(holds_only(heir, far, 0, PAGE));
+    EQUAL(counter(0, "resets"), resets);
+}
+
 SCENARIO(a_blocked_job_is_cancelled_only_if_it_holds_up_another_context) {
     const maia_unit_t tile = maia_tile_unit(0, 0, 0);
     set_parameter("job_timeout_ms", 100);

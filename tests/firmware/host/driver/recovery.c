@@ -86,6 +86,19 @@ SCENARIO(a_link_that_goes_down_and_comes_back_is_survived) {
     check_reset("maia-inject kind=pcie_link_loss " PCIE " duration=1ms", "link went down");
 }
 
+SCENARIO(registers_that_stay_unreadable_cost_a_reset) {
+    check_reset("maia-inject kind=failed_read " PCIE " count=50", "read as all ones");
+}
+
+SCENARIO(an_xpu_that_resets_itself_is_booted_again) {
+    struct maia_node* node = open_node();
+    shell("maia-inject kind=hung_engine in=xpu0.cluster0.dma count=2");
+    EQUAL(await(node, submit(node, maia_cluster_unit(0, 0), maia_nop_descriptor())),
+          MAIA_ERROR_FAILED);
+    CHECK(is(0, "last_reset", "reset itself"));
+    check_round_trip(node, 1);
+}
+
 SCENARIO(the_other_xpus_work_while_a_link_is_down) {
     struct maia_node* node = open_node();
     const uint64_t gone = allocate(node, maia_hbm_base(0, 0), PAGE);
@@ -306,6 +319,13 @@ SCENARIO(unbinding_with_files_open_and_mapped_is_survived) {
     EQUAL(mapping[0] & mapping[3 * MIB - 1], 0x5a);
     EQUAL(munmap(mapping + PAGE, PAGE), 0);
     memset(mapping + 2 * PAGE, 0, 3 * MIB - 2 * PAGE);
+}
+
+SCENARIO(without_its_firmware_the_probe_fails) {
+    shell("rmmod maia && mv /lib/firmware/maia /tmp/firmware && insmod /lib/modules/maia.ko");
+    EQUAL(access("/dev/maia0", F_OK), -1);
+    shell("rmmod maia && mv /tmp/firmware /lib/firmware/maia && insmod /lib/modules/maia.ko");
+    check_round_trip(open_node(), 1);
 }
 
 SCENARIO(twenty_unload_and_load_cycles_leave_the_node_working) {
