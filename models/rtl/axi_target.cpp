@@ -124,7 +124,8 @@ void AxiTarget::sample_write_answer() {
 }
 
 void AxiTarget::sample_read_data() {
-    if (pins_.r.valid.is_high() && !(burst_ && !burst_->is_write && burst_->address_taken)) {
+    const bool is_due = burst_ && !burst_->is_write && burst_->address_taken;
+    if (pins_.r.valid.is_high() && !is_due) {
         throw DesignFault(fmt::format("{} rose with no read under way", pins_.r.valid.name()));
     }
     if (!read_data_.is_taken()) {

@@ -211,6 +211,7 @@ private:
             }
         }
         std::vector<std::string_view> near;
+        near.reserve(known.size());
         for (const auto& [path, value] : known) {
             near.push_back(std::string_view(path).substr(path.starts_with(own) ? own.size() : 0));
         }

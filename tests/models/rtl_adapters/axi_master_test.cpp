@@ -119,6 +119,7 @@ protected:
     template <class Field>
     std::vector<uint64_t> each_read(Field field) const {
         std::vector<uint64_t> values;
+        values.reserve(read_beats.size());
         for (const ReadBeat& beat : read_beats) {
             values.push_back(std::invoke(field, beat));
         }
