@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from cross import COMPILER
+from guest import run_guest
 from sdk import SDK, STOCK, build_firmware, make_example
 from tool import BUILD, PATIENCE_SECONDS, ROOT
 
@@ -207,7 +208,9 @@ FLOATS = ",".join(map(str, range(32)))
 LITTER = f"""
     extern char __heap_start[], __heap_end[];
     memset(__heap_start, 0x5a, __heap_end - __heap_start);
-    asm volatile(".irp n,{FLOATS}; fmv.d.x f\\\\n, sp; .endr; csrwi fcsr, 0x1f; mv s7, sp; unimp")
+    asm volatile(".irp n,{FLOATS}; fmv.d.x f\\\\n, sp; .endr; csrwi fcsr, 0x1f; mv s7, sp");
+    WORDS[0] = 7;
+    for (;;) {{}}
 """
 SEARCH = f"""
     extern char __heap_start[], __heap_end[];
@@ -221,9 +224,27 @@ SEARCH = f"""
 
 
 def test_a_kernel_finds_nothing_of_the_one_before(kernel, steps):
-    littered, *rest = steps("run", kernel(LITTER), "run", kernel(SEARCH), "words", 4)
-    assert "illegal instruction" in littered
-    assert rest == ["success", "0 0 0 1"]
+    litter = ("limit", 200_000, "run", kernel(LITTER), "words", 1)
+    ended, *rest = steps(*litter, "limit", 0, "run", kernel(SEARCH), "words", 4)
+    assert "time limit" in ended
+    assert rest == ["7", "success", "0 0 0 1"]
+
+
+def test_in_linux_a_process_that_ends_takes_its_kernels_with_it(application, kernel, tmp_path):
+    """One that runs for ever, one that sleeps for ever, and some that wait behind them."""
+    litter, search = kernel(LITTER).name, kernel(SEARCH).name
+    sleeper, wild = kernel("maia_take(MAIA_ENGINE_TVP, GATE, 1)").name, kernel("AT(16) = 1").name
+    script = f"""
+        kernel_application start {litter} start {litter} fill peek peek peek words 1
+        kernel_application run {search} words 4 start {sleeper} start {litter} peek
+        kernel_application run {wild} fill wait
+    """
+    files = [application, litter, search, sleeper, wild]
+    run = run_guest(script, cwd=tmp_path, files=files, options=NODE.split())
+    *lines, failure, last = run.stdout.splitlines()
+    assert lines == [*["timed out"] * 3, "7", "success", "0 0 0 1", "timed out"]
+    assert failure.startswith(f"{FAILED}could not store to 0x10")
+    assert last == "success"
 
 
 def test_commands_that_interrupt_a_kernel_leave_its_registers_alone(kernel, steps):
