@@ -137,7 +137,8 @@ static bool is_complete(const struct maia_launch_request* request) {
 static enum maia_status check_request(struct maia_node* node,
                                       const struct maia_launch_request* request) {
     if (request->argument_size > MAIA_MAX_ARGUMENT_SIZE) {
-        return maia_error(MAIA_ERROR_INVALID, "a kernel takes at most %u bytes of arguments, not %u",
+        return maia_error(MAIA_ERROR_INVALID,
+                          "a kernel takes at most %u bytes of arguments, not %u",
                           MAIA_MAX_ARGUMENT_SIZE, request->argument_size);
     }
     for (size_t i = 0; i < sizeof request->reserved / sizeof *request->reserved; ++i) {
@@ -153,8 +154,8 @@ static enum maia_status check_request(struct maia_node* node,
     return status;
 }
 
-enum maia_status maia_launch_kernel(struct maia_node* node, const struct maia_launch_request* request,
-                             maia_job_t* jobs) {
+enum maia_status maia_launch_kernel(struct maia_node* node,
+                                    const struct maia_launch_request* request, maia_job_t* jobs) {
     if (node == NULL || !is_complete(request) || (jobs == NULL && request->tile_count != 0)) {
         return null_argument(__func__);
     }
@@ -210,7 +211,8 @@ static enum maia_status collect(struct maia_node* node, maia_job_t* job, uint64_
     return MAIA_OK;
 }
 
-/* A tile that is slow to end may be waiting for one that has failed, which is the one to tell of. */
+/* A tile that is slow to end may be waiting for one that has failed, which is the one to tell of.
+ */
 static enum maia_status await_tiles(struct maia_node* node, maia_job_t* jobs, uint32_t count,
                                     struct failure* failure) {
     uint64_t patience_ns = PATIENCE_NS;

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "models/common/probe.hpp"
-#include "models/cpu/user_mode_ran.hpp"
 #include "models/common/shake.hpp"
+#include "models/cpu/user_mode_ran.hpp"
 
 namespace maia {
 namespace {

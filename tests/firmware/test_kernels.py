@@ -131,8 +131,8 @@ def test_the_c_library_works_and_prints_on_the_tiles_console(kernel, steps, tmp_
     assert (tmp_path / "out").read_text() == "7.50\n"
 
 
-SEMIHOSTING_EXIT = r'''asm volatile(".option push; .option norvc; li a0, 0x18; li a1, 0x20026;"
-                                    "slli x0, x0, 0x1f; ebreak; srai x0, x0, 7; .option pop")'''
+SEMIHOSTING_EXIT = r"""asm volatile(".option push; .option norvc; li a0, 0x18; li a1, 0x20026;"
+                                    "slli x0, x0, 0x1f; ebreak; srai x0, x0, 7; .option pop")"""
 OWN_RAM = "maia_unit_base(launch->tile) + MAIA_RAM_BASE"
 HEX = "0x[0-9a-f]+"
 MISDEEDS = [
@@ -198,7 +198,7 @@ def test_htif_is_out_of_a_kernels_reach(kernel, steps, tmp_path):
 
 
 def test_the_pc_of_a_fault_leads_to_its_source_line(kernel, steps):
-    elf = kernel("wild()", before='#line 77\nvoid wild(void) { AT(4096) = 1; }')
+    elf = kernel("wild()", before="#line 77\nvoid wild(void) { AT(4096) = 1; }")
     pc = steps("run", elf)[0].split()[-1]
     line = subprocess.check_output([COMPILER.replace("gcc", "addr2line"), "-se", elf, pc])
     assert line == b"kernel0.c:77\n"
@@ -301,8 +301,7 @@ def test_the_tile_that_failed_is_named_and_not_those_that_wait_for_it(kernel, st
 
 def test_a_tile_that_dies_fails_its_kernel(kernel, steps, tmp_path):
     (tmp_path / "fault.yaml").write_text(
-        "faults:\n  inject:\n"
-        "    - {kind: dead_tile, in: xpu0.cluster1.tile0, at: 8ms}\n"
+        "faults:\n  inject:\n    - {kind: dead_tile, in: xpu0.cluster1.tile0, at: 8ms}\n"
     )
     elf = kernel("maia_take(MAIA_ENGINE_DMA, GATE, 1)")
     options = "--config fault.yaml --set deadlock_after=10ms"
@@ -324,7 +323,9 @@ def test_a_tile_with_too_little_ram_refuses_kernels(kernel, steps):
     assert lines[1] == "success"
 
 
-def test_files_that_are_not_kernels_are_refused_with_the_reason(application, kernel, steps, tmp_path):
+def test_files_that_are_not_kernels_are_refused_with_the_reason(
+    application, kernel, steps, tmp_path
+):
     whole = kernel("").read_bytes()
     contents = [b"", whole[:100], whole[:4100], whole[:24] + bytes(8) + whole[32:]]
     files = [tmp_path / f"damaged{number}" for number in range(len(contents))]

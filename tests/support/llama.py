@@ -114,7 +114,9 @@ class Llama:
             return x @ rounded(tensor(name), weights).T
 
         def norm(x, name):
-            return x / np.sqrt((x * x).mean(-1, keepdims=True) + config["rms_norm_eps"]) * tensor(name)
+            return (
+                x / np.sqrt((x * x).mean(-1, keepdims=True) + config["rms_norm_eps"]) * tensor(name)
+            )
 
         def heads(x, name):
             return linear(x, name).reshape(count, -1, config["head_dim"])

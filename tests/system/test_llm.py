@@ -137,7 +137,9 @@ def test_every_position_can_be_used_and_a_stop_id_ends_early(model):
 )
 def test_a_tile_that_dies_on_the_way_changes_no_token(model, tile, trigger):
     options = ("--xpus", 4, "--split", "--tiles", 3)
-    run = run_llm(model.folder, PROMPT, STEPS, *options, node=f"{SMALL} {dead(tile, ', ' + trigger)}")
+    run = run_llm(
+        model.folder, PROMPT, STEPS, *options, node=f"{SMALL} {dead(tile, ', ' + trigger)}"
+    )
     assert "a tile has died" in run.stderr
     tokens = tokens_of(run.stdout)
     assert (len(tokens), model.shortfall(PROMPT, tokens)) == (STEPS, 0)
@@ -163,7 +165,11 @@ def test_the_report_agrees_with_arithmetic_and_with_the_simulators_counts(model,
 
     counted = json.loads(stats.read_text())
     assert milliseconds * 1e6 < counted["simulated_ns"]
-    stacks = [use["bytes"] for path, use in counted["channels"].items() if re.match(r"xpu[23].*stack", path)]
+    stacks = [
+        use["bytes"]
+        for path, use in counted["channels"].items()
+        if re.match(r"xpu[23].*stack", path)
+    ]
     # Loading writes the weights twice and reads them once, and lists are written and scrubbed.
     assert 1 < sum(stacks) / bytes_in(decode["HBM"]) < 1.6
 
@@ -191,7 +197,9 @@ def in_guest(folder, prompt, steps, *options, cwd):
 
 
 def test_the_same_tokens_come_in_a_linux_guest(model, tmp_path):
-    tokens = in_guest(model.folder, PROMPT, STEPS, "--xpus", 4, "--split", "--tiles", 3, cwd=tmp_path)
+    tokens = in_guest(
+        model.folder, PROMPT, STEPS, "--xpus", 4, "--split", "--tiles", 3, cwd=tmp_path
+    )
     assert (len(tokens), model.shortfall(PROMPT, tokens)) == (STEPS, 0)
 
 

@@ -14,7 +14,11 @@ TOKENIZER = {
     "version": "1.0",
     "added_tokens": [],
     "pre_tokenizer": {"type": "WhitespaceSplit"},
-    "model": {"type": "WordLevel", "vocab": dict(zip(WORDS, range(301), strict=True)), "unk_token": WORDS[0]},
+    "model": {
+        "type": "WordLevel",
+        "vocab": dict(zip(WORDS, range(301), strict=True)),
+        "unk_token": WORDS[0],
+    },
 }
 
 

@@ -67,8 +67,9 @@ void Checkpoint::add_file(const std::filesystem::path& path) {
         parse_object(bytes.subspan(sizeof length, length), "the header of " + file);
     header.erase("__metadata__");
     for (const auto& [name, value] : header.items()) {
-        if (!value.is_object() || !value["dtype"].is_string() || !is_list_of_sizes(value["shape"]) ||
-            !is_list_of_sizes(value["data_offsets"]) || value["data_offsets"].size() != 2) {
+        if (!value.is_object() || !value["dtype"].is_string() ||
+            !is_list_of_sizes(value["shape"]) || !is_list_of_sizes(value["data_offsets"]) ||
+            value["data_offsets"].size() != 2) {
             throw InputError("{}: the entry of {} is damaged", file, brief(name));
         }
         const uint64_t first = value["data_offsets"][0];

@@ -17,7 +17,7 @@ QUESTIONS = [
     "Write a Python function that reverses a string.",
     "Give me three tips for a first visit to Paris.",
 ]
-TYPES = ["f32/f32", "f32/mxfp8", "bf16/bf16", "mxfp8/bf16", "mxfp4/bf16", "mxfp4/mxfp4"]
+TYPES = ["f32/f32", "bf16/bf16", "mxfp8/bf16", "mxfp4/bf16", "f32/mxfp8", "f32/mxfp4"]
 
 
 def on_maia(arguments: argparse.Namespace, types: str, prompt: list[int], steps: int) -> list[int]:
@@ -48,7 +48,9 @@ def main() -> int:
     cases = []
     for question in QUESTIONS:
         chat = [{"role": "user", "content": question}]
-        inputs = tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_tensors="pt")
+        inputs = tokenizer.apply_chat_template(
+            chat, add_generation_prompt=True, return_tensors="pt"
+        )
         prompt = inputs["input_ids"][0].tolist()
         whole = model.generate(**inputs, max_new_tokens=arguments.steps, do_sample=False)
         cases.append((prompt, whole[0, len(prompt) :].tolist()))

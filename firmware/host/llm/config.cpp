@@ -22,7 +22,8 @@ constexpr uint32_t kMostPositions = 1U << 24;
 /// An object of config.json. As in Transformers, a key whose value is null counts as absent.
 class Settings {
 public:
-    Settings(const json& object, std::string prefix) : object_(object), prefix_(std::move(prefix)) {}
+    Settings(const json& object, std::string prefix)
+        : object_(object), prefix_(std::move(prefix)) {}
 
     const json* find(const char* key) const {
         const auto entry = object_.find(key);

@@ -22,7 +22,8 @@ maia_handle_t cluster_dma(maia_unit_t tile) {
     return maia_dma_queue(maia_unit_parent(tile));
 }
 
-/// A cluster DMA on the rank's XPU. Transfers to different peers take different ones where they can.
+/// A cluster DMA on the rank's XPU. Transfers to different peers take different ones where they
+/// can.
 maia_handle_t sender(const Rank& rank, size_t peer) {
     return maia_dma_queue(maia_cluster_unit(maia_unit_xpu(rank.hub()), peer % rank.clusters));
 }
@@ -76,9 +77,10 @@ private:
 
     void add_constant(maia_unit_t tile, const maia_tensor& to, const maia_tensor& from,
                       uint32_t constant) {
-        schedule_.add(maia_tvp_queue(tile),
-                      maia_scalar_descriptor(MAIA_OPCODE_ADD, to, from, static_cast<float>(constant)),
-                      {to}, {from});
+        schedule_.add(
+            maia_tvp_queue(tile),
+            maia_scalar_descriptor(MAIA_OPCODE_ADD, to, from, static_cast<float>(constant)), {to},
+            {from});
     }
 
     /// Sets `a` to the operation's result for `a` and `b`.
@@ -181,8 +183,8 @@ private:
         return own;
     }
 
-    /// Has each rank make its part, and then send it to the buffer `whole` of the first `receivers`.
-    /// `whole` is a view in the first hub.
+    /// Has each rank make its part, and then send it to the buffer `whole` of the first
+    /// `receivers`. `whole` is a view in the first hub.
     void gather(const maia_tensor& whole, size_t receivers,
                 const std::function<Part(const Rank&)>& make) {
         for (const Rank& rank : ranks_) {
@@ -204,7 +206,8 @@ private:
     /// Of the residual's last `tokens` rows.
     maia_tensor normalize(const Rank& rank, uint32_t norm, uint32_t tokens) {
         const maia_unit_t hub = rank.hub();
-        const maia_tensor weights = rows_of(buffer(hub, sram_.norm_weights, config_.hidden), {0, 1});
+        const maia_tensor weights =
+            rows_of(buffer(hub, sram_.norm_weights, config_.hidden), {0, 1});
         const maia_tensor from = rows_of(residual(rank), {shape_.tokens - tokens, tokens});
         const maia_tensor to = rows_of(buffer(hub, sram_.normed, config_.hidden), {0, tokens});
         schedule_.copy(maia_dma_queue(hub), weights, rows_of(placement_.norms(rank), {norm, 1}));
@@ -266,8 +269,8 @@ private:
             matmul(tile, columns_of(scores, positions), by_query(sram_.queries, size), keys);
         });
 
-        const maia_tensor by_head = maia_split_axis(
-            buffer(tile, sram_.scores, group * shape_.span), MAIA_COLUMNS, group, 1);
+        const maia_tensor by_head = maia_split_axis(buffer(tile, sram_.scores, group * shape_.span),
+                                                    MAIA_COLUMNS, group, 1);
         const maia_tensor lengths = counts(tile, sram_.lengths);
         maia_descriptor softmax =
             maia_softmax_descriptor(by_head, by_head, static_cast<float>(1 / std::sqrt(size)));
@@ -329,7 +332,8 @@ private:
             const maia_tensor both =
                 multiply(rank, kGateUp, layer, normalize(rank, 2 * layer + 1, shape_.tokens));
             const maia_tensor gate = columns_of(both, {0, share.count});
-            combine(rank.hub(), MAIA_OPCODE_SILU, gate, columns_of(both, {share.count, share.count}));
+            combine(rank.hub(), MAIA_OPCODE_SILU, gate,
+                    columns_of(both, {share.count, share.count}));
             return Part{gate, share.first};
         });
         add_to_residual(kDown, layer, activated);
@@ -362,8 +366,8 @@ private:
 /// The first positions of each layer's and each head's keys and values, as a row of bytes each.
 maia_tensor cached_bytes(const maia_tensor& cache, uint32_t positions) {
     const auto row = static_cast<uint32_t>(maia_row_bytes(cache.type, cache.shape[MAIA_COLUMNS]));
-    const maia_tensor all = maia_matrix(cache.address, MAIA_TYPE_U8, cache.shape[0] * cache.shape[1],
-                                        cache.shape[MAIA_ROWS] * row);
+    const maia_tensor all = maia_matrix(
+        cache.address, MAIA_TYPE_U8, cache.shape[0] * cache.shape[1], cache.shape[MAIA_ROWS] * row);
     return columns_of(all, {0, positions * row});
 }
 
@@ -383,7 +387,8 @@ Schedule schedule_handover(const Placement& from, const Placement& to, uint32_t 
                   rows_of(from.tokens(), {positions, 1}));
     for (size_t number = 0; number < from.ranks().size(); ++number) {
         const Rank& rank = from.ranks()[number];
-        schedule.copy(cluster_dma(rank.hub()), cached_bytes(to.cache(to.ranks()[number]), positions),
+        schedule.copy(cluster_dma(rank.hub()),
+                      cached_bytes(to.cache(to.ranks()[number]), positions),
                       cached_bytes(from.cache(rank), positions));
     }
     schedule.finish();

@@ -30,10 +30,10 @@ void check_request(const Model& model, const Options& options) {
                          config.vocabulary);
     }
     if (positions_needed(options) > config.positions) {
-        throw InputError("a prompt of {} and {} steps need {} positions, but the model's "
-                         "max_position_embeddings is {}",
-                         options.prompt.size(), options.steps, positions_needed(options),
-                         config.positions);
+        throw InputError(
+            "a prompt of {} and {} steps need {} positions, but the model's "
+            "max_position_embeddings is {}",
+            options.prompt.size(), options.steps, positions_needed(options), config.positions);
     }
 }
 
@@ -58,7 +58,8 @@ Report Generator::run() {
             if (count_tiles() == tiles) {
                 throw;
             }
-            fmt::print(stderr, "maia-llm: warning: a tile has died, so the model is loaded again ({})\n",
+            fmt::print(stderr,
+                       "maia-llm: warning: a tile has died, so the model is loaded again ({})\n",
                        error.what());
         }
     }

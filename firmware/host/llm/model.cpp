@@ -14,8 +14,8 @@ Model::Model(const std::filesystem::path& folder)
     const std::string head_name = "lm_head.weight";
 
     // Either name may be the one that was kept of a tied pair.
-    const bool has_only_head = config.ties_embeddings && !checkpoint.has(embeddings_name) &&
-                               checkpoint.has(head_name);
+    const bool has_only_head =
+        config.ties_embeddings && !checkpoint.has(embeddings_name) && checkpoint.has(head_name);
     embeddings = checkpoint.take(has_only_head ? head_name : embeddings_name, table);
     head = config.ties_embeddings ? embeddings : checkpoint.take(head_name, table);
     for (uint32_t number = 0; number < config.layers; ++number) {
@@ -39,8 +39,10 @@ Model::Model(const std::filesystem::path& folder)
     // To leave a tensor out would be to run another model, but for these two, which repeat others.
     for (const std::string& name : checkpoint.rest()) {
         if (name != head_name && !name.ends_with("rotary_emb.inv_freq")) {
-            throw InputError("{} has the tensor {}, which is not supported in the Llama of its "
-                             "config.json", folder.string(), brief(name));
+            throw InputError(
+                "{} has the tensor {}, which is not supported in the Llama of its "
+                "config.json",
+                folder.string(), brief(name));
         }
     }
 }

@@ -70,7 +70,8 @@ po::options_description describe_options() {
     add("type", text("TYPE")->default_value("f32"), "of the weights: f32, bf16, mxfp8 or mxfp4");
     add("cache-type", text("TYPE"), "of the KV cache; bf16 unless the weights are f32");
     add("split", "prefill on the first half of the XPUs, and decode on the second");
-    add("tiles", text("N"), "the most tiles to use on each XPU; by default the model's size decides");
+    add("tiles", text("N"),
+        "the most tiles to use on each XPU; by default the model's size decides");
     add("stop-ids", text("ID,..."), "end early, after any of these tokens");
     add("help,h", "print this");
     return all;
@@ -86,9 +87,9 @@ Options interpret(const po::variables_map& given) {
         .splits = given.contains("split"),
         .weights = parse_type("type", text("type")),
     };
-    options.cache = given.contains("cache-type")        ? parse_type("cache-type", text("cache-type"))
+    options.cache = given.contains("cache-type") ? parse_type("cache-type", text("cache-type"))
                     : options.weights == MAIA_TYPE_F32 ? MAIA_TYPE_F32
-                                                        : MAIA_TYPE_BF16;
+                                                       : MAIA_TYPE_BF16;
     if (given.contains("tiles")) {
         options.tiles = parse_number("tiles", text("tiles"), 1, MAIA_MAX_CLUSTERS * MAIA_MAX_TILES);
     }
@@ -116,9 +117,10 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
                       .run(),
                   given);
         if (given.contains("help")) {
-            std::cout << "usage: maia-llm --model DIR --prompt-ids ID,... --steps N [OPTION]...\n"
-                         "Generates greedily with a Llama model, and prints the new tokens' ids.\n\n"
-                      << all;
+            std::cout
+                << "usage: maia-llm --model DIR --prompt-ids ID,... --steps N [OPTION]...\n"
+                   "Generates greedily with a Llama model, and prints the new tokens' ids.\n\n"
+                << all;
             return std::nullopt;
         }
         po::notify(given);

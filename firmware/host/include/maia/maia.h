@@ -180,7 +180,8 @@ MAIA_API void maia_free_kernel(struct maia_kernel* kernel);
  * an error has prevented it. A tile runs its kernels in order, each when its engines have no jobs.
  */
 MAIA_API enum maia_status maia_launch_kernel(struct maia_node* node,
-                                      const struct maia_launch_request* request, maia_job_t* jobs);
+                                             const struct maia_launch_request* request,
+                                             maia_job_t* jobs);
 
 /*
  * Launches, and waits for every tile. If any fails, the text and `fault` are of the first that is
