@@ -112,6 +112,7 @@ StoredMatrix Checkpoint::take(const std::string& name, const std::vector<uint64_
 
 std::vector<std::string> Checkpoint::rest() const {
     std::vector<std::string> names;
+    names.reserve(entries_.size());
     for (const auto& [name, entry] : entries_) {
         names.push_back(name);
     }

@@ -17,7 +17,7 @@ namespace {
 constexpr size_t kLongestJson = 100'000'000;
 constexpr size_t kLongestQuotation = 200;
 
-std::string shortened(std::string text) {
+std::string shortened(const std::string& text) {
     return text.size() > kLongestQuotation ? text.substr(0, kLongestQuotation) + "..." : text;
 }
 

@@ -147,6 +147,7 @@ void Schedule::count(maia_handle_t queue, const Views& writes, const Views& read
 
 std::vector<maia_handle_t> Schedule::semaphores() const {
     std::vector<maia_handle_t> handles;
+    handles.reserve(semaphores_.size());
     for (const auto& [pair, handle] : semaphores_) {
         handles.push_back(handle);
     }
