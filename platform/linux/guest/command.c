@@ -114,7 +114,10 @@ static void pass_input(struct command* command) {
         write(input, box->data + command->input_written, box->size - command->input_written);
     if (box->size == 0 || (size < 0 && errno != EAGAIN)) {
         close_stream(command, STDIN_FILENO);
-    } else if (size > 0 && (command->input_written += size) == box->size) {
+        return;
+    }
+    command->input_written += size > 0 ? size : 0;
+    if (command->input_written == box->size) {
         command->input_written = 0;
         link_finish_mail(command->link);
     }

@@ -38,7 +38,7 @@ static char** read_words(const char* path) {
     must(file == NULL ? -1 : 0, path);
     char** words = NULL;
     for (size_t count = 0;; ++count) {
-        words = reallocarray(words, count + 1, sizeof *words);
+        words = (char**)reallocarray((void*)words, count + 1, sizeof *words);
         must(words == NULL ? -1 : 0, path);
         words[count] = NULL;
         if (getdelim(&words[count], &(size_t){0}, '\0', file) < 0) {
