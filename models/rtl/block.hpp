@@ -45,8 +45,8 @@ public:
     /// Whether it has nothing to do or to deliver; none if the block does not say.
     virtual std::optional<bool> is_idle() const { return std::nullopt; }
 
-    /// Shows all its signals to `sink` in each cycle from `from` until `until`. Call it before the
-    /// simulation begins, at most once; it declares them at once. A TLM model shows none.
+    /// Shows all its signals to `sink` in each cycle from `from` until `until`, and earlier
+    /// whenever it is idle. Call it before the simulation begins, at most once; it declares them at once. A TLM model shows none.
     virtual void trace(WaveSink& /*sink*/, Time /*from*/ = {}, Time /*until*/ = kNever) {}
 
     /// How many cycles it has been clocked for.

@@ -108,7 +108,9 @@ void RtlBlock::run_reset_cycle(Time edge) {
 inline void RtlBlock::settle(bool clock, Time time) {
     clock_.drive(clock);
     design_.evaluate(time);
-    if (time >= trace_from_ && time < trace_until_) [[unlikely]] {
+    // Before the window, it shows only the states in which its clock may stop.
+    if (trace_from_ != kNever && time < trace_until_ && (time >= trace_from_ || idle_.is_high()))
+        [[unlikely]] {
         design_.dump(time);
     }
 }

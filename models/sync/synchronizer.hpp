@@ -22,6 +22,8 @@ public:
 
     Synchronizer(const sc_module_name& name, Unit unit);
 
+    Unit unit() const { return unit_; }
+
 private:
     void drive_outputs() override;
 

@@ -54,6 +54,11 @@ constexpr OptionSpec kOptions[]{
     {"stats", "FILE", Scope::kSimulating, false, "write statistics as JSON"},
     {"pcap", "FILE", Scope::kSimulating, false, "capture the packets between XPUs"},
     {"dma-log", "FILE", Scope::kSimulating, false, "log the XPUs' accesses to the host as CSV"},
+    {"rtl", "PATH", Scope::kSimulating, true, "run that synchronizer or DMA engine as RTL"},
+    {"lockstep", "PATH", Scope::kSimulating, true, "run its RTL beside its model, and compare"},
+    {"waves", "FILE.fst", Scope::kSimulating, false, "record the signals of all RTL"},
+    {"waves-from", "TIME", Scope::kSimulating, false, "begin the recording then"},
+    {"waves-until", "TIME", Scope::kSimulating, false, "end it then"},
     {"timeout", "TIME", Scope::kSimulating, false, "limit the simulated time, such as 10ms"},
     {"seed", "N", Scope::kSimulating, false, "the source of all randomness (default: 0)"},
     {"save", "FILE", Scope::kSaving, false, "stop, and write a checkpoint"},
@@ -220,6 +225,24 @@ LinuxOptions read_linux_options(Words& words, const std::vector<std::string>& ar
     return guest;
 }
 
+CosimulationChoices read_cosimulation_options(Words& words) {
+    CosimulationChoices choices{words.values["rtl"], words.values["lockstep"],
+                                words.single("waves")};
+    for (const auto& [option, time] : {std::pair("waves-from", &choices.waves_from),
+                                       std::pair("waves-until", &choices.waves_until)}) {
+        if (const auto text = words.single(option)) {
+            if (!choices.waves) {
+                fail(fmt::format("--{} needs --waves FILE.fst", option));
+            }
+            *time = parse_time(*text, Place(fmt::format("--{}", option)));
+        }
+    }
+    if (choices.waves_until <= choices.waves_from) {
+        fail("--waves-until must be later than --waves-from");
+    }
+    return choices;
+}
+
 Command command_of(const std::vector<std::string>& operands) {
     constexpr std::array<std::string_view, 9> kCommands{
         "boot", "run", "resume", "linux", "describe", "asm", "disasm", "image", "update"};
@@ -361,6 +384,7 @@ Options interpret(Words words, const std::vector<std::string>& arguments) {
     options.stats = words.single("stats");
     options.dma_log = words.single("dma-log");
     options.pcap = words.single("pcap");
+    options.cosimulation = read_cosimulation_options(words);
     return options;
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "platform/config/configuration.hpp"
+#include "platform/cosimulation/choices.hpp"
 #include "platform/linux/options.hpp"
 
 namespace maia {
@@ -68,6 +69,7 @@ struct Options {
     std::optional<std::string> pcap;
     std::optional<std::string> dma_log;
     std::optional<Time> timeout;
+    CosimulationChoices cosimulation;
 
     std::optional<std::string> save;
     Time save_at = kNever;

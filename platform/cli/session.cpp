@@ -8,6 +8,7 @@
 #include "platform/cli/immortal.hpp"
 #include "platform/cli/resume.hpp"
 #include "platform/config/standard_streams.hpp"
+#include "platform/cosimulation/substitutions.hpp"
 
 namespace maia {
 
@@ -81,7 +82,9 @@ Session::Session(const Options& options, const PlatformConfig& config,
       consoles_(config, options.consoles, bare_core_, options.command != Command::kLinux),
       sources_(std::move(programs)),
       diagnoses_(simulation_, sources_, [this](const std::string& message) { say(message); }),
-      node_(make_immortal<Node>(config)),
+      node_(make_immortal<Node>(without_blocks_in_lockstep(config, options.cosimulation))),
+      cosimulation_(options.cosimulation, config, node_, simulation_, sources_,
+                    [this](const std::string& message) { say(message); }),
       storage_(config, node_, simulation_),
       host_(options.command == Command::kLinux
                 ? nullptr
@@ -142,6 +145,7 @@ Outcome Session::run(const std::function<void()>& work, const ProgramReport& pro
     const Time ended_at = time_reached(ending.outcome);
     if (!has_saved_) {
         conclude_faults();
+        ending = cosimulation_.conclude(ending, Interruption::has_come);
         diagnoses_.finish();
     }
     if (*ending.what() != '\0') {
@@ -158,6 +162,9 @@ Outcome Session::run(const std::function<void()>& work, const ProgramReport& pro
     }
     if (capture_ && ending.outcome != Outcome::kBadInput) {
         capture_->finish();
+    }
+    if (ending.outcome != Outcome::kBadInput) {
+        cosimulation_.write_waves();
     }
     if (stats_file_ && ending.outcome != Outcome::kBadInput && !Interruption::has_come()) {
         stats_file_->write(
@@ -269,6 +276,9 @@ void Session::check_outputs_are_distinct(const Options& options, const ProgramFi
     }
     if (capture_) {
         claim(capture_->target(), "--pcap");
+    }
+    if (const fs::path* waves = cosimulation_.waves_target()) {
+        claim(*waves, "--waves");
     }
     if (stats_file_) {
         claim(stats_file_->target(), "--stats");

@@ -11,6 +11,7 @@
 #include "platform/cli/interruption.hpp"
 #include "platform/cli/options.hpp"
 #include "platform/config/files.hpp"
+#include "platform/cosimulation/cosimulation.hpp"
 #include "platform/faults/injector.hpp"
 #include "platform/host/builtin_host.hpp"
 #include "platform/host/reports.hpp"
@@ -110,6 +111,7 @@ private:
     bool has_saved_ = false;
 
     Node& node_;
+    Cosimulation cosimulation_;
     Storage storage_;
     BuiltinHost* host_;
     std::vector<Processor*> processors_;

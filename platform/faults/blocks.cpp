@@ -42,6 +42,11 @@ std::vector<Injectable*> Blocks::victims(const FaultPlan& plan) const {
     std::vector<Injectable*> found;
     for (Component* component :
          find(plan.victims, test, fmt::format("cannot suffer {}", name_of(kind)))) {
+        if (const auto* target = dynamic_cast<Target*>(component);
+            target != nullptr && target->is_interposed()) {
+            plan.place.fail(fmt::format("{} cannot suffer {} while it is replaced or in lockstep",
+                                        component->name(), name_of(kind)));
+        }
         found.push_back(dynamic_cast<Injectable*>(component));
         if (const auto objection = found.back()->objection_to(plan.fault)) {
             plan.place.fail(fmt::format("{} cannot suffer this {}: {}", component->name(),

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "models/rtl/lockstep_pair.hpp"
 #include "platform/config/place.hpp"
 
 namespace maia {
@@ -11,14 +12,14 @@ namespace maia {
 namespace {
 
 BlockSpec spec_at(const PluginSite& site, BlockSpec spec) {
-    for (size_t index = 0; index < spec.masters.size(); ++index) {
+    for (size_t index = 0; index < std::min(spec.masters.size(), site.windows.size()); ++index) {
         spec.masters[index].windows = site.windows[index];
     }
     return spec;
 }
 
 std::unique_ptr<Block> make_new_block(const Xpu& xpu, const PluginConfig& plugin,
-                                      const PluginSite& site) {
+                                      const PluginSite& site, bool lockstep) {
     const Initiator who{.name = fmt::format("{}.{}", xpu.name(), plugin.name),
                         .unit = site.unit,
                         .handle = maia_handle(site.unit, 0),
@@ -26,7 +27,10 @@ std::unique_ptr<Block> make_new_block(const Xpu& xpu, const PluginConfig& plugin
     if (sc_core::sc_find_object(who.name.c_str()) != nullptr) {
         throw BindError("that name is taken");
     }
-    return make_block(plugin.name.c_str(), spec_at(site, plugin.block), who);
+    const BlockSpec device = spec_at(site, plugin.block);
+    return lockstep ? make_lockstep(plugin.name.c_str(), device,
+                                    spec_at(site, plugin.reference.value()), who)
+                    : make_block(plugin.name.c_str(), device, who);
 }
 
 void wire_new_block(Xpu& xpu, Block& block, const PluginSite& site) {
@@ -51,7 +55,8 @@ void wire_new_block(Xpu& xpu, Block& block, const PluginSite& site) {
 
 }  // namespace
 
-std::vector<std::unique_ptr<Block>> add_new_blocks(Xpu& xpu, const PlatformConfig& config) {
+std::vector<std::unique_ptr<Block>> add_new_blocks(Xpu& xpu, const PlatformConfig& config,
+                                                   bool lockstep) {
     std::vector<std::unique_ptr<Block>> blocks;
     for (const PluginConfig& plugin : config.plugins) {
         for (const PluginSite& site : plugin.sites) {
@@ -59,7 +64,7 @@ std::vector<std::unique_ptr<Block>> add_new_blocks(Xpu& xpu, const PlatformConfi
                 continue;
             }
             try {
-                blocks.push_back(make_new_block(xpu, plugin, site));
+                blocks.push_back(make_new_block(xpu, plugin, site, lockstep));
             } catch (const BindError& error) {
                 Place(plugin.place)
                     .fail(fmt::format("{}.{}: {}", xpu.name(), plugin.name, error.what()));

@@ -11,7 +11,8 @@
 namespace maia {
 
 /// Makes those that go in this XPU, and wires them to it. Call it while the XPU is being built.
-/// Throws InputError.
-std::vector<std::unique_ptr<Block>> add_new_blocks(Xpu& xpu, const PlatformConfig& config);
+/// In `lockstep`, each is its reference, which its device follows. Throws InputError.
+std::vector<std::unique_ptr<Block>> add_new_blocks(Xpu& xpu, const PlatformConfig& config,
+                                                   bool lockstep = false);
 
 }  // namespace maia

@@ -19,7 +19,7 @@ from tool import MAIA_VP
 
 WORKLOADS = sorted((Path(__file__).parent / "workloads").glob("*.c"))
 NAMES = ["boot", "restore", *(source.stem for source in WORKLOADS), *data_movement.NAMES]
-NAMES += [busy_block.NAME]
+NAMES += [busy_block.NAME, "rtl-boot"]
 NAMES += arithmetic.NAMES + language_model.NAMES + linux_guest.NAMES
 
 _EXIT_AT_ONCE = """
@@ -99,6 +99,15 @@ def _restore(runs: int, scratch: Path) -> Row:
     return Row("restore, beside a boot", *medians, f"{ratio:.2f}x", "under 0.3 s")
 
 
+def _rtl_boot(runs: int, scratch: Path) -> Row:
+    boot = [str(MAIA_VP), "boot"]
+    pairs = _paired([*boot, "--rtl", "xpu0.cluster*.tile*.sync"], boot, runs, scratch)
+    medians = (statistics.median(run.seconds for run in side) for side in zip(*pairs, strict=True))
+    ratio = statistics.median(rtl.seconds / plain.seconds for rtl, plain in pairs)
+    times = (f"{seconds:.2f} s" for seconds in medians)
+    return Row("boot, 48 RTL synchronizers", *times, f"{ratio:.2f}x", "at most 2x")
+
+
 def _workload(source: Path, runs: int, scratch: Path) -> tuple[Row, float]:
     elf = compile_c(source, scratch / "workload.elf")
     stats = scratch / "stats.json"
@@ -122,6 +131,8 @@ def measure(names: list[str], runs: int) -> Iterator[Row]:
             yield from _boot(runs, Path(folder))
         if "restore" in names:
             yield _restore(runs, Path(folder))
+        if "rtl-boot" in names:
+            yield _rtl_boot(runs, Path(folder))
         ratios = []
         for source in WORKLOADS:
             if source.stem in names:

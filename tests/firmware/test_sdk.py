@@ -162,6 +162,14 @@ def test_the_example_application_relays_data_through_all_xpus(relay):
     assert done.returncode == 0
 
 
+@pytest.mark.parametrize("option", ["--rtl", "--lockstep"])
+def test_the_example_application_works_in_its_context_on_rtl_engines(relay, option):
+    done = relay(f"{option} xpu*.dma {option} xpu*.io0.dma {option} xpu*.sync")
+    assert done.stdout.splitlines()[-1] == "1048576 bytes came back intact"
+    assert done.returncode == 0
+    assert ("no difference" in done.stderr) == (option == "--lockstep")
+
+
 def test_an_application_is_told_of_firmware_that_takes_no_commands(relay, tmp_path):
     elf = build_firmware(
         tmp_path, "dcp", "int main(void) { maia_host_report_ready(1, 0); maia_halt(); }"

@@ -69,6 +69,7 @@ def test_the_examples_work_against_an_installed_copy(tmp_path):
 
     check_stress_and_dmi(folder)
     check_mistakes_in_the_configuration(folder)
+    check_lockstep_with_the_tlm_model(folder)
     check_bugs_in_the_rtl(folder)
 
 
@@ -100,6 +101,19 @@ def check_mistakes_in_the_configuration(folder):
         done = boot(folder, change)
         assert done.returncode == 2
         assert message in done.stderr
+
+
+def check_lockstep_with_the_tlm_model(folder):
+    lockstep = "--lockstep xpu0.word_dma"
+    done = boot(folder, options=lockstep)
+    assert COPIED in done.stdout
+    assert "no difference in 7 register accesses, 12000 bytes written" in done.stderr
+
+    # Only the RTL meets these errors, so it gives up where the model goes on.
+    done = boot(folder, ("    idle:", "    stress: {errors: 10%}\n    idle:"), options=lockstep)
+    assert done.returncode == 3
+    assert "xpu0.word_dma: the RTL differs from its model at" in done.stderr
+    assert re.search(rf"from {TCP} at driver.c:\d+", done.stderr)
 
 
 def check_bugs_in_the_rtl(folder):

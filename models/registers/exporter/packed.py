@@ -1,4 +1,4 @@
-"""Registers and layouts as SystemVerilog's packed structures, which list their highest bits first."""
+"""Registers and layouts as SystemVerilog's packed structures, highest bits first."""
 
 from collections.abc import Iterable
 

@@ -55,7 +55,7 @@ module maia_dma
     output logic       axi_bready,
 
     output logic irq,
-    output logic idle,
+    output logic idle,  // no cycle would change anything: the clock may stop until an input changes
 
     // The handle of each semaphore, of those that it may wait on, whose count has gone up.
     input logic        wake_tvalid,
@@ -74,19 +74,20 @@ module maia_dma
 
   settings_t settings;
   progress_t progress;
-  logic flush, raise_done, raise_error, is_idle;
+  logic flush, raise_done, raise_error, sequencer_is_still;
   logic [63:0] open_contexts;
 
   job_t job;
   outcome_t outcome;
   job_bytes_t bytes_written;
   beat_t loaded;
-  logic start, stop, mover_is_busy, next_beat;
+  logic start, stop, mover_is_busy, mover_is_still, next_beat;
 
   maia_queue_registers registers (.*);
 
   maia_queue_sequencer sequencer (
       .*,
+      .is_still(sequencer_is_still),
       .wakes (wake_tvalid),
       .woken (wake_tdata),
       .traces(trace_tvalid),
@@ -95,13 +96,14 @@ module maia_dma
 
   maia_dma_mover mover (
       .*,
-      .is_busy(mover_is_busy)
+      .is_busy (mover_is_busy),
+      .is_still(mover_is_still)
   );
 
   assign apb_pready = 1'b1;
   assign {axi_arburst, axi_awburst} = {INCR, INCR};
   assign {axi_rready, axi_bready} = 2'b11;
-  assign idle = is_idle && !apb_psel;
+  assign idle = sequencer_is_still && mover_is_still && !apb_psel;
 
   always_ff @(posedge clk or negedge rst_n) begin
     if (!rst_n) open_contexts <= 64'b1;

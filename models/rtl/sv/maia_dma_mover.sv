@@ -14,6 +14,7 @@ module maia_dma_mover
     input  job_t       job,
     input  logic       stop,
     output logic       is_busy,
+    output logic       is_still,  // nothing changes until the bus answers
     output outcome_t   outcome,
     output job_bytes_t bytes_written,
 
@@ -198,6 +199,9 @@ module maia_dma_mover
 
   assign is_busy = start || source_is_busy || destination_is_busy || !reads_are_over ||
       !writes_are_over;
+  assign is_still = !(start || asks_read || asks_write || fills || axi_arvalid || axi_awvalid ||
+      axi_wvalid || source_is_busy && (must_stop || !source_has_burst) ||
+      destination_is_busy && (must_stop || !destination_has_burst));
 
   always_ff @(posedge clk or negedge rst_n) begin
     if (!rst_n) begin

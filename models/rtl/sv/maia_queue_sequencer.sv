@@ -16,7 +16,7 @@ module maia_queue_sequencer
     output progress_t progress,
     output logic      raise_done,
     output logic      raise_error,
-    output logic      is_idle,
+    output logic      is_still,  // nothing changes until an input or the mover does
 
     input logic        wakes,
     input handle_t     woken,
@@ -215,8 +215,8 @@ module maia_queue_sequencer
 
   assign raise_done = state == ADVANCE && descriptor.flags.interrupt && !flush;
   assign raise_error = state == HALT && !flush;
-  assign is_idle = !mover_is_busy && !traces && !is_cancelled &&
-      (state == IDLE && !has_work || state == BLOCKED && !was_woken || state == HALTED);
+  assign is_still = !traces && !is_cancelled && ((wants_job || state == FAIL) && mover_is_busy ||
+      state == IDLE && !has_work || state == BLOCKED && !was_woken || state == HALTED);
 
   // ---- The steps
 
