@@ -24,6 +24,8 @@ struct maia_backend {
     enum maia_status (*run_collective)(struct maia_node* node,
                                        const struct maia_collective* collective,
                                        struct maia_job_fault* fault);
+    /* May be null. It is given a kernel's ELF file before a launch, for its symbols. */
+    enum maia_status (*show_kernel)(struct maia_node* node, const void* file, size_t size);
     /* `record` is as <maia/launch.h> lays it out, and has at most MAIA_KERNEL_SIZE bytes. */
     enum maia_status (*launch)(struct maia_node* node, maia_unit_t tile, const void* record,
                                size_t size, maia_job_t* job);

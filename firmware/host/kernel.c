@@ -12,6 +12,8 @@
 
 struct maia_kernel {
     size_t size; /* of the record */
+    void* file;
+    size_t file_size;
     union {
         struct maia_launch launch;
         uint8_t bytes[MAIA_KERNEL_SIZE];
@@ -89,6 +91,16 @@ static enum maia_status read_elf(struct maia_kernel* kernel, const uint8_t* file
     return MAIA_OK;
 }
 
+static enum maia_status keep_file(struct maia_kernel* kernel, const void* file, size_t size) {
+    kernel->file = malloc(size);
+    if (kernel->file == NULL) {
+        return out_of_memory();
+    }
+    memcpy(kernel->file, file, size);
+    kernel->file_size = size;
+    return MAIA_OK;
+}
+
 enum maia_status maia_load_kernel(const void* elf, size_t size, struct maia_kernel** kernel) {
     if ((elf == NULL && size != 0) || kernel == NULL) {
         return null_argument(__func__);
@@ -97,7 +109,10 @@ enum maia_status maia_load_kernel(const void* elf, size_t size, struct maia_kern
     if (*kernel == NULL) {
         return out_of_memory();
     }
-    const enum maia_status status = read_elf(*kernel, elf, size);
+    enum maia_status status = read_elf(*kernel, elf, size);
+    if (status == MAIA_OK) {
+        status = keep_file(*kernel, elf, size);
+    }
     if (status != MAIA_OK) {
         free(*kernel);
         *kernel = NULL;
@@ -106,6 +121,9 @@ enum maia_status maia_load_kernel(const void* elf, size_t size, struct maia_kern
 }
 
 void maia_free_kernel(struct maia_kernel* kernel) {
+    if (kernel != NULL) {
+        free(kernel->file);
+    }
     free(kernel);
 }
 
@@ -177,6 +195,9 @@ enum maia_status maia_launch_kernel(struct maia_node* node,
     launch->argument_size = request->argument_size;
     if (request->argument_size != 0) {
         memcpy(launch->arguments, request->arguments, request->argument_size);
+    }
+    if (node->backend->show_kernel != NULL) {
+        status = node->backend->show_kernel(node, kernel->file, kernel->file_size);
     }
     for (uint32_t index = 0; index < request->tile_count && status == MAIA_OK; ++index) {
         launch->index = index;

@@ -165,6 +165,13 @@ static enum maia_status submit_lane(struct maia_node* node,
     return status;
 }
 
+/* A kernel whose file is too large runs without its symbols. */
+static enum maia_status show_kernel(struct maia_node* node, const void* file, size_t size) {
+    const struct maia_wire_request request = {MAIA_WIRE_KERNEL, 0, size};
+    struct maia_wire_reply reply = {0};
+    return size <= MAIA_WIRE_MAX_KERNEL_FILE ? call(node, request, file, size, &reply) : MAIA_OK;
+}
+
 static enum maia_status launch(struct maia_node* node, maia_unit_t tile, const void* record,
                                size_t size, maia_job_t* job) {
     const struct maia_wire_request request = {MAIA_WIRE_LAUNCH, tile, size};
@@ -253,6 +260,7 @@ static const struct maia_backend backend = {
     .read = read_memory,
     .submit = submit,
     .run_collective = run_collective,
+    .show_kernel = show_kernel,
     .launch = launch,
     .wait = wait_for_job,
     .update = update,

@@ -11,6 +11,7 @@
 #include <maia/maia.h>
 
 #define MAIA_WIRE_MAX_TEXT 4000U
+#define MAIA_WIRE_MAX_KERNEL_FILE (64U << 20)
 
 enum maia_wire_operation {
     MAIA_WIRE_INFO,                /* device; as a READ of its struct maia_device_info */
@@ -23,6 +24,7 @@ enum maia_wire_operation {
     MAIA_WIRE_READ,    /* address, size; after a good reply, the data, and a second reply */
     MAIA_WIRE_SUBMIT,  /* queue, length, and at once the descriptors -> job */
     MAIA_WIRE_LANE,    /* rank, lane, and at once the struct maia_collective -> job */
+    MAIA_WIRE_KERNEL,  /* 0, size, and at once an ELF file */
     MAIA_WIRE_LAUNCH,  /* tile, size, and at once the record -> job */
     MAIA_WIRE_WAIT,    /* job, timeout -> fault */
     MAIA_WIRE_UPDATE,  /* device, size, and at once the image -> job */

@@ -49,6 +49,12 @@ struct CoreWoken {
     const Initiator& core;
 };
 
+/// A probe event: a trap is about to take a core out of user mode.
+struct UserModeLeft {
+    Unit core;
+    const riscv::HartState& registers;
+};
+
 class Core : public Component, private riscv::HartBus, private HostLink {
 public:
     enum class Activity : uint8_t {
@@ -122,6 +128,7 @@ private:
     bool semihost() override;
     void stored_to_watched(uint64_t address, uint64_t size) override;
     void fenced(unsigned predecessors, unsigned successors) override;
+    void leaving_user_mode() override { emit(UserModeLeft{unit(), registers()}); }
 
     bool read_guest(uint64_t address, std::span<uint8_t> bytes) override;
     bool write_guest(uint64_t address, std::span<const uint8_t> bytes) override;

@@ -278,6 +278,9 @@ Hart::Outcome Hart::illegal(const Instruction& instruction) {
 }
 
 void Hart::enter_trap(Cause cause, uint64_t value) {
+    if (path_.privilege == Privilege::kUser) {
+        bus_.leaving_user_mode();
+    }
     TrapLoop& loop = path_.trap_loop;
     const bool may_be_lap = loop.open || loop.retired_at_last == path_.retired;
     loop.on_trap({cause, path_.pc, value}, may_be_lap ? digest(path_) : 0, path_.retired);

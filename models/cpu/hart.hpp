@@ -43,6 +43,8 @@ public:
     virtual void stored_to_watched(uint64_t address, uint64_t size) = 0;
     /// See Hart::show_fences. The sets have the instruction's bits: I, O, R and W, from 8 down.
     virtual void fenced(unsigned /*predecessors*/, unsigned /*successors*/) {}
+    /// A trap is about to take the hart out of user mode.
+    virtual void leaving_user_mode() {}
 };
 
 class Hart {

@@ -61,6 +61,8 @@ constexpr OptionSpec kOptions[]{
     {"waves-until", "TIME", Scope::kSimulating, false, "end it then"},
     {"timeout", "TIME", Scope::kSimulating, false, "limit the simulated time, such as 10ms"},
     {"seed", "N", Scope::kSimulating, false, "the source of all randomness (default: 0)"},
+    {"check", "", Scope::kSimulating, false, "find races and reads of unwritten memory"},
+    {"shake", "", Scope::kSimulating, false, "vary the timing by the seed"},
     {"save", "FILE", Scope::kSaving, false, "stop, and write a checkpoint"},
     {"at", "TIME", Scope::kSaving, false, "when to do that (default: at the end)"},
     {"with", "PATH[=GUEST_PATH]", Scope::kLinux, true, "copy a file or folder into the guest"},
@@ -117,7 +119,9 @@ Words split(const std::vector<std::string>& arguments) {
     po::options_description known;
     known.add_options()("help,h", "")("version", "");
     for (const OptionSpec& spec : kOptions) {
-        known.add_options()(std::string(spec.name).c_str(), po::value<std::string>(), "");
+        po::typed_value<std::string>* value = po::value<std::string>();
+        known.add_options()(std::string(spec.name).c_str(),
+                            spec.value.empty() ? value->zero_tokens() : value, "");
     }
     constexpr int kStyle =
         po::command_line_style::unix_style & ~po::command_line_style::allow_guessing;
@@ -133,7 +137,7 @@ Words split(const std::vector<std::string>& arguments) {
             }
             auto& list =
                 option.position_key >= 0 ? words.operands : words.values[option.string_key];
-            list.insert(list.end(), option.value.begin(), option.value.end());
+            list.push_back(option.value.empty() ? "" : option.value.front());
         }
     } catch (const po::unknown_option& error) {
         fail_on_unknown(error.get_option_name());
@@ -369,6 +373,14 @@ Options interpret(Words words, const std::vector<std::string>& arguments) {
     if (const auto seed = words.single("seed")) {
         options.configuration.platform.simulation.seed =
             parse_quantity(*seed, Quantity::kCount, Place("--seed"));
+    }
+    options.configuration.platform.simulation.shake = words.single("shake").has_value();
+    options.check = words.single("check").has_value();
+    if (options.check && options.command == Command::kLinux) {
+        fail("--check does not apply to linux, whose own accesses to memory it cannot see");
+    }
+    if (options.check && words.single("save")) {
+        fail("--check does not go with --save: a checkpoint holds no history of accesses");
     }
     if (const auto timeout = words.single("timeout")) {
         options.timeout = parse_time(*timeout, Place("--timeout"));

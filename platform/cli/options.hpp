@@ -70,6 +70,7 @@ struct Options {
     std::optional<std::string> dma_log;
     std::optional<Time> timeout;
     CosimulationChoices cosimulation;
+    bool check = false;
 
     std::optional<std::string> save;
     Time save_at = kNever;

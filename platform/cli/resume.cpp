@@ -58,6 +58,11 @@ void declare_origin(State& state, const Options& options, const std::filesystem:
 
 Options resumed_options(const Options& typed) {
     const std::filesystem::path file = typed.operands.back();
+    if (const auto check = typed.values.find("check");
+        check != typed.values.end() && !check->second.empty()) {
+        Place("maia-vp").fail(
+            "--check does not apply to resume: a checkpoint holds no history of accesses");
+    }
     auto& checkpoint = make_immortal<StateFile>(file);
     Origin origin;
     checkpoint.read_fields([&origin](State& state) { state.field("origin", origin); });

@@ -107,12 +107,16 @@ Session::Session(const Options& options, const PlatformConfig& config,
     if (options.pcap) {
         capture_.emplace(*options.pcap);
     }
+    if (options.check) {
+        checker_.emplace(simulation_, cores_, labels_, options.command == Command::kServe);
+    }
     check_outputs_are_distinct(options, data);
     attach_htif();
     injector_.add(config.packet_faults);
     for (const FaultPlan& plan : options.configuration.faults) {
         injector_.add(plan);
     }
+    simulation_.explain_deadlock = [this] { return explain_deadlock(witnesses_); };
     simulation_.on_idle([this] { return on_idle(); });
 }
 
@@ -140,7 +144,7 @@ Outcome Session::run(const std::function<void()>& work, const ProgramReport& pro
 
     RunEnded ending = attempt(work);
     if (!has_saved_) {
-        ending = judge_by_consoles(ending);
+        ending = judge_by_checker(judge_by_consoles(ending));
     }
     const Time ended_at = time_reached(ending.outcome);
     if (!has_saved_) {
@@ -150,7 +154,8 @@ Outcome Session::run(const std::function<void()>& work, const ProgramReport& pro
     }
     if (*ending.what() != '\0') {
         const bool cut_short = ending.outcome == Outcome::kTimeLimit || Interruption::has_come();
-        say(ending.what() + (cut_short ? diagnoses_.whereabouts(processors_) : ""));
+        say(ending.what() +
+            (cut_short ? diagnoses_.whereabouts(processors_) + explain_waits(witnesses_) : ""));
     }
     flush();
     if (!has_saved_) {
@@ -190,6 +195,7 @@ void Session::declare_state(State& state) {
     state.field("injector", injector_);
     state.field("console_lines", lines_);
     state.field("diagnoses", diagnoses_);
+    state.field("waits", wait_log_);
     state.field("has_announced", has_announced_);
     if (statistics_) {
         state.field("statistics", *statistics_);
@@ -333,6 +339,12 @@ void Session::conclude_faults() {
     for (const std::string& message : injector_.unspent()) {
         say(message);
     }
+}
+
+/// A finding outweighs any other ending, of which it may well be the cause.
+RunEnded Session::judge_by_checker(const RunEnded& ending) {
+    const std::optional<std::string> report = checker_ ? checker_->finish() : std::nullopt;
+    return report ? RunEnded(Outcome::kPlatformFault, *report) : ending;
 }
 
 /// A line that was never ended, such as a prompt, is judged now that it can grow no more.

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "platform/check/checker.hpp"
+#include "platform/check/deadlock.hpp"
 #include "platform/checkpoint/state_file.hpp"
 #include "platform/cli/interruption.hpp"
 #include "platform/cli/options.hpp"
@@ -78,6 +80,7 @@ private:
 
     RunEnded attempt(const std::function<void()>& work);
     void conclude_faults();
+    RunEnded judge_by_checker(const RunEnded& ending);
     RunEnded judge_by_consoles(const RunEnded& ending);
     Time time_reached(Outcome outcome) const;
 
@@ -116,6 +119,11 @@ private:
     BuiltinHost* host_;
     std::vector<Processor*> processors_;
     Injector injector_;
+    Labels labels_;
+    WaitLog wait_log_;
+    CoreTracker cores_{processors_, sources_};
+    WaitWitnesses witnesses_{node_, wait_log_, labels_, cores_};
+    std::optional<Checker> checker_;
     Listener<ReportRead> reports_{[this](const auto& event) { say(warning_for(event.report)); }};
     Listener<ReportsDropped> drops_{[this](const auto& event) { say(warning_for(event)); }};
 

@@ -1,6 +1,7 @@
 // Which programs each core runs, for naming the source of its instructions. Free of SystemC.
 #pragma once
 
+#include <deque>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -28,11 +29,23 @@ public:
     /// Whether the address lies in a function, or after a label, of one of the core's programs.
     bool is_code(Unit core, Address address);
 
+    /// Keeps the symbols of a kernel that any core may come to run. It ignores a damaged file.
+    void add_kernel(std::span<const uint8_t> file);
+
+    /// The number, from 1, of the latest kernel whose code a core `holds` at its address; or 0.
+    uint32_t find_kernel(const std::function<bool(Address, std::span<const uint8_t>)>& holds) const;
+
+    /// The frame's place and those of its callers, as far as they can be found, in that kernel or,
+    /// for 0, in the core's programs.
+    std::vector<std::string> backtrace(Unit core, uint32_t kernel, StackFrame frame,
+                                       const ReadStack& read);
+
 private:
     std::vector<SourceMap*> maps_of(Unit core);
 
     FilesOf files_of_;
     std::map<std::filesystem::path, SourceMap> maps_;
+    std::deque<SourceMap> kernels_;
 };
 
 }  // namespace maia

@@ -60,6 +60,15 @@ std::string machine_name(unsigned machine) {
 
 ElfFile::ElfFile(std::filesystem::path path) : path_(std::move(path)), elf_(nullptr, elf_end) {
     read_file();
+    parse();
+}
+
+ElfFile::ElfFile(std::filesystem::path name, std::span<const uint8_t> contents)
+    : path_(std::move(name)), contents_(contents.begin(), contents.end()), elf_(nullptr, elf_end) {
+    parse();
+}
+
+void ElfFile::parse() {
     check_header();
     elf_version(EV_CURRENT);
     elf_.reset(elf_memory(reinterpret_cast<char*>(contents_.data()), contents_.size()));

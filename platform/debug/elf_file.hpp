@@ -31,6 +31,10 @@ public:
     /// Throws InputError, naming the file and the cause.
     explicit ElfFile(std::filesystem::path path);
 
+    /// For a file that has been read already. `name` is for messages.
+    ElfFile(std::filesystem::path name, std::span<const uint8_t> contents);
+
+    std::span<const uint8_t> contents() const { return contents_; }
     const std::filesystem::path& path() const { return path_; }
 
     /// The load address of the first instruction.
@@ -54,6 +58,7 @@ public:
 private:
     [[noreturn]] void fail(std::string_view cause) const;
     void read_file();
+    void parse();
     void check_header() const;
     void check_extent(std::string_view part, uint64_t offset, uint64_t size) const;
     void read_segments();

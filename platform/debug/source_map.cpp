@@ -81,30 +81,49 @@ std::optional<Place> call_of(Dwarf_Die& unit, Dwarf_Die& frame) {
 
 SourceMap::SourceMap(ElfFile elf) : elf_(std::move(elf)), dwarf_(nullptr, dwarf_end) {}
 
-std::string SourceMap::locate(Address pc) {
+Dwarf* SourceMap::dwarf() {
     if (!dwarf_) {
         dwarf_.reset(dwarf_begin_elf(elf_.handle(), DWARF_C_READ, nullptr));
     }
-    std::string function = elf_.symbol_around(pc);
-    std::optional<Dwarf_Die> unit = unit_around(dwarf_.get(), pc);
+    return dwarf_.get();
+}
+
+std::string SourceMap::locate(Address pc) {
+    const std::vector<std::string> places = locate_with_callers(pc);
+    return places.empty() ? "" : places.front();
+}
+
+std::vector<std::string> SourceMap::locate_with_callers(Address pc) {
+    const std::string symbol = elf_.symbol_around(pc);
+    std::optional<Dwarf_Die> unit = unit_around(dwarf(), pc);
     std::optional<Place> place = unit ? line_of(*unit, pc) : std::nullopt;
     if (!place) {
-        return function.empty() ? "" : fmt::format("{:#x} ({})", pc, function);
+        return std::vector(symbol.empty() ? 0 : 1, fmt::format("{:#x} ({})", pc, symbol));
     }
-    std::vector<Dwarf_Die> frames = frames_around(*unit, pc);
-    while (!frames.empty() && place->file.extension() == ".h") {
-        std::optional<Place> call = call_of(*unit, frames.back());
+    std::vector<std::string> places;
+    for (std::vector<Dwarf_Die> frames = frames_around(*unit, pc);; frames.pop_back()) {
+        std::optional<Place> call = frames.empty() ? std::nullopt : call_of(*unit, frames.back());
+        if (!call || place->file.extension() != ".h") {
+            const char* name = frames.empty() ? nullptr : dwarf_diename(&frames.back());
+            const std::string function = name != nullptr ? name : symbol;
+            places.push_back(fmt::format("{}:{}{}", place->file.filename().string(), place->line,
+                                         function.empty() ? "" : " (" + function + ")"));
+        }
         if (!call) {
-            break;
+            return places;
         }
         place = std::move(call);
-        frames.pop_back();
     }
-    if (const char* name = frames.empty() ? nullptr : dwarf_diename(&frames.back())) {
-        function = name;
+}
+
+std::optional<StackFrame> SourceMap::caller_of(const StackFrame& frame, const ReadStack& read) {
+    if (std::optional<StackFrame> caller = unwind(dwarf_getcfi(dwarf()), frame, read)) {
+        return caller;
     }
-    const std::string line = fmt::format("{}:{}", place->file.filename().string(), place->line);
-    return function.empty() ? line : fmt::format("{} ({})", line, function);
+    // Code that is built with unwind tables has them in .eh_frame instead.
+    const std::unique_ptr<Dwarf_CFI, int (*)(Dwarf_CFI*)> table(dwarf_getcfi_elf(elf_.handle()),
+                                                                dwarf_cfi_end);
+    return unwind(table.get(), frame, read);
 }
 
 }  // namespace maia

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "models/common/address.hpp"
 #include "platform/debug/elf_file.hpp"
+#include "platform/debug/unwinder.hpp"
 
 struct Dwarf;
 
@@ -23,7 +26,15 @@ public:
     /// register accessors are, counts as the line that called it.
     std::string locate(Address pc);
 
+    /// That place, if there is one, and then each call that was inlined on the way to it.
+    std::vector<std::string> locate_with_callers(Address pc);
+
+    /// See `unwind`.
+    std::optional<StackFrame> caller_of(const StackFrame& frame, const ReadStack& read);
+
 private:
+    Dwarf* dwarf();
+
     ElfFile elf_;
     std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_;
 };

@@ -117,7 +117,7 @@ void BuiltinHost::give_up() {
     for (const auto& slot : slots_) {
         message += "\n  " + slot->supervisor.describe_stage();
     }
-    throw RunEnded(Outcome::kGuestFailure, message);
+    throw RunEnded(Outcome::kGuestFailure, message + simulation().explain_deadlock());
 }
 
 }  // namespace maia

@@ -12,6 +12,7 @@
 #include "models/common/queue_name.hpp"
 #include "platform/host/bytes.hpp"
 #include "platform/host/command_rings.hpp"
+#include "platform/host/host_events.hpp"
 #include "platform/host/supervisor.hpp"
 
 namespace maia {
@@ -260,6 +261,7 @@ void Driver::on_completion(const maia_command& command, Job job, maia_completion
     const bool is_lost = completion.status == MAIA_COMPLETION_XPU_RESET;
     if (job != Job{}) {
         JobState& state = jobs_[job];
+        emit(JobEnded{&state, state.queue, completion.status == MAIA_COMPLETION_DONE});
         state.completion = completion;
         // A kernel's names the engine that has halted.
         if (completion.status != MAIA_COMPLETION_HALTED ||
@@ -345,6 +347,7 @@ std::optional<maia_completion> Driver::wait(Job job, Time deadline) {
     if (!device_.root().wait_until([&] { return state.completion.has_value(); }, deadline)) {
         return std::nullopt;
     }
+    emit(JobAwaited{&state});
     return jobs_.extract(job).mapped().completion;
 }
 
@@ -403,6 +406,9 @@ Address Driver::allocate_from(Address memory, uint64_t size) {
     }
     Allocator& allocator = *allocator_of(memory);
     if (const auto address = allocator.allocate(size)) {
+        // An application is granted the padding too.
+        emit(MemoryAllocated{*address,
+                             (size + kAllocationUnit - 1) / kAllocationUnit * kAllocationUnit});
         return *address;
     }
     throw DriverError(Kind::kNoMemory,

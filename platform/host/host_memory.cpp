@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "models/common/access_events.hpp"
+#include "models/common/probe.hpp"
 #include "platform/host/driver.hpp"
+#include "platform/host/host_events.hpp"
 
 namespace maia {
 
@@ -23,7 +26,10 @@ HostMemory::HostMemory(const sc_module_name& name, const MemoryConfig& config)
       applications_(kBase + kDriversSize, config.size, kAllocationUnit) {}
 
 Address HostMemory::reserve(uint64_t size) {
-    return drivers_.allocate(std::max<uint64_t>(size, 1)).value();
+    size = std::max<uint64_t>(size, 1);
+    const Address address = drivers_.allocate(size).value();
+    emit(MemoryAllocated{address, size});
+    return address;
 }
 
 void HostMemory::read(Address address, std::span<uint8_t> data) {
@@ -36,6 +42,7 @@ void HostMemory::write(Address address, std::span<const uint8_t> data) {
 
 /// Only a page that has been written has a DMI pointer, and only such a one needs clearing.
 void HostMemory::zero(Address address, uint64_t size) {
+    emit(MemoryAccessed{now(), kHostInitiator, Direction::kWrite, address, size});
     const uint64_t end = address - kBase + size;
     Payload payload;
     tlm::tlm_dmi page;
@@ -57,6 +64,9 @@ void HostMemory::declare_state(State& state) {
 void HostMemory::access(tlm::tlm_command command, Address address, std::span<const uint8_t> data) {
     Payload payload;
     payload.set_command(command);
+    if (!data.empty()) {
+        emit(MemoryAccessed{now(), kHostInitiator, direction_of(payload), address, data.size()});
+    }
     for (uint64_t done = 0; done < data.size(); done += kLargestAccess) {
         payload.set_address(address - kBase + done);
         payload.set_data_ptr(const_cast<uint8_t*>(data.data()) + done);

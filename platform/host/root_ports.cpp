@@ -2,6 +2,7 @@
 
 #include "models/pcie/pcie_endpoint.hpp"
 #include "platform/host/bytes.hpp"
+#include "platform/host/host_events.hpp"
 
 namespace maia {
 
@@ -29,6 +30,7 @@ RootPorts::RootPorts(const sc_core::sc_object& owner, std::span<PcieEndpoint* co
 
 void RootPorts::write(unsigned port, Space space, Address address, unsigned size, uint64_t value) {
     requests_.push_back({port, space, address, size, value});
+    emit(HostWritePosted{});
     sender_.set_by(now());
 }
 

@@ -12,6 +12,7 @@
 #include "firmware/host/simulator_wire.h"
 #include "platform/host/bytes.hpp"
 #include "platform/host/context.hpp"
+#include "platform/host/host_events.hpp"
 #include "platform/host/reports.hpp"
 #include "platform/host/stall_watch.hpp"
 
@@ -115,6 +116,7 @@ private:
             case MAIA_WIRE_READ: return copy(Direction::kRead, subject, amount);
             case MAIA_WIRE_SUBMIT: return submit(subject, amount);
             case MAIA_WIRE_LANE: return submit_lane(subject, amount);
+            case MAIA_WIRE_KERNEL: return announce_kernel(amount);
             case MAIA_WIRE_LAUNCH: return launch(subject, amount);
             case MAIA_WIRE_WAIT: return wait(subject, amount);
             case MAIA_WIRE_UPDATE: return update(subject, amount);
@@ -207,6 +209,16 @@ private:
         return {.value = jobs_submitted_};
     }
 
+    Reply announce_kernel(uint64_t size) const {
+        if (size > MAIA_WIRE_MAX_KERNEL_FILE) {
+            throw HungUp{};
+        }
+        std::vector<uint8_t> file(size);
+        receive(file);
+        emit(KernelAnnounced{file});
+        return {};
+    }
+
     Reply launch(Unit tile, uint64_t size) {
         if (size > MAIA_KERNEL_SIZE) {
             throw HungUp{};
@@ -279,7 +291,9 @@ private:
         while (!(completion = driver->wait(
                      job, is_update ? limit : std::min(limit, watch_.next_look(since))))) {
             if (!is_update && now() >= watch_.deadline(since)) {
-                return {MAIA_ERROR_DEADLOCK, watch_.explain()};
+                return {MAIA_ERROR_DEADLOCK, fmt::format("deadlock: nothing has moved since {}{}",
+                                                         format_time(watch_.last_change()),
+                                                         host_.simulation().explain_deadlock())};
             }
             if (now() >= limit) {
                 return {MAIA_ERROR_TIMEOUT,
@@ -310,12 +324,16 @@ private:
     }
 
     void send(const Reply& reply) const {
-        const auto text =
-            std::span(reply.text).first(std::min<size_t>(reply.text.size(), MAIA_WIRE_MAX_TEXT));
+        std::string text = reply.text;
+        if (constexpr std::string_view kCut = "\n..."; text.size() > MAIA_WIRE_MAX_TEXT) {
+            const size_t room = MAIA_WIRE_MAX_TEXT - kCut.size();
+            text.resize(std::min(room, text.rfind('\n', room)));
+            text += kCut;
+        }
         const maia_wire_reply header{reply.status, static_cast<uint32_t>(text.size()), reply.value,
                                      reply.fault};
         send(bytes_of(header));
-        send(bytes_of(text));
+        send(bytes_of(std::span(text)));
     }
 
     void send(std::span<const uint8_t> data) const {

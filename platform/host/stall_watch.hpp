@@ -2,9 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <map>
 #include <set>
-#include <string>
 
 #include "models/common/probe.hpp"
 #include "models/common/queue_events.hpp"
@@ -26,8 +24,7 @@ public:
         return std::min(deadline(since), saturating_add(now(), deadlock_after_));
     }
 
-    /// Which queues wait for which semaphores, and what those count.
-    std::string explain() const;
+    Time last_change() const { return last_change_; }
 
 private:
     void on_progress(const QueueProgress& event);
@@ -35,18 +32,14 @@ private:
     Time deadlock_after_;
     Time last_change_{};
     std::set<Handle> active_;
-    std::map<Handle, maia_descriptor> blocked_;
-    std::map<Handle, uint32_t> counts_;
 
     Listener<QueueProgress> progress_{[this](const auto& event) { on_progress(event); }};
     Listener<QueueHalted> halts_{[this](const auto& event) { active_.erase(event.queue.handle); }};
     Listener<QueueHung> hangs_{[this](const auto& event) { active_.insert(event.queue.handle); }};
     Listener<BytesMoved> bytes_{[this](const auto& event) { last_change_ = event.time; }};
     Listener<UserModeRan> kernels_{[this](const auto& event) { last_change_ = event.time; }};
-    Listener<SemaphoreChanged> semaphores_{[this](const auto& event) {
-        last_change_ = event.time;
-        counts_[event.semaphore] = event.count;
-    }};
+    Listener<SemaphoreChanged> semaphores_{
+        [this](const auto& event) { last_change_ = event.time; }};
 };
 
 }  // namespace maia

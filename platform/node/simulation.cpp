@@ -29,8 +29,8 @@ bool Simulation::run_until(const std::function<bool()>& done, Time deadline, Res
             if (deadline == kNever) {
                 end(Outcome::kPlatformFault,
                     fmt::format("error: {}: deadlock: every core is asleep or held in reset, and "
-                                "nothing can wake one",
-                                format_time(now())));
+                                "nothing can wake one{}",
+                                format_time(now()), explain_deadlock()));
             } else {
                 Scheduler::skip_to(limit);
             }

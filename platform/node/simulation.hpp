@@ -60,6 +60,10 @@ public:
     /// input for example, and return true; or it may `end` the run with a better message.
     void on_idle(std::function<bool()> handler) { idle_handler_ = std::move(handler); }
 
+    /// For whoever finds that nothing moves: who waits for what, in lines that each begin with a
+    /// line break.
+    std::function<std::string()> explain_deadlock = [] { return std::string(); };
+
 private:
     Time time_limit_;
     Time pause_at_ = kNever;

@@ -13,16 +13,14 @@ namespace maia {
 /// How far a run has got. Each vector runs parallel to the program's.
 struct ProgramState {
     struct QueueState {
-        size_t current = 0;                 ///< The index of the step in hand, or of the next.
-        bool is_blocked = false;            ///< On that step's waits.
-        bool is_active = false;             ///< Carrying it out.
-        std::vector<uint64_t> completions;  ///< Of each step.
+        size_t current = 0;       ///< The index of the step in hand, or of the next.
+        bool is_blocked = false;  ///< On that step's waits.
+        bool is_active = false;   ///< Carrying it out.
 
         void declare_state(State& state) {
             state.field("current", current);
             state.field("is_blocked", is_blocked);
             state.field("is_active", is_active);
-            state.field("completions", completions);
         }
     };
 
@@ -33,9 +31,6 @@ struct ProgramState {
 
 /// Whether some queue is unfinished, and each such is blocked on a count that is too low.
 bool is_stuck(const Program& program, const ProgramState& state);
-
-/// For a program that is stuck: every wait that is not met, and who should have met it.
-std::string explain_deadlock(const Program& program, const ProgramState& state, Time time);
 
 /// For a step that has halted its queue with that error and address.
 std::string explain_halt(const Program& program, const ProgramState& state, const Queue& queue,

@@ -29,6 +29,7 @@ Execution::Execution(const Program& program, const std::vector<Address>& address
       monitor_(program, report) {}
 
 void Execution::run() {
+    emit(ProgramPlaced{program_, addresses_});
     if (stage_ == Stage::kPreparing) {
         std::map<unsigned, std::vector<size_t>> by_xpu;
         for (size_t index = 0; index < program_.queues.size(); ++index) {
@@ -132,10 +133,14 @@ void Execution::await(const Submissions& awaited) {
         if (still < config_.deadlock_after) {
             deadline_ = now() + config_.deadlock_after - still;
         } else if (is_stuck(program_, monitor_.state())) {
-            throw RunEnded(Outcome::kPlatformFault,
-                           explain_deadlock(program_, monitor_.state(), now()));
+            throw RunEnded(
+                Outcome::kPlatformFault,
+                fmt::format(
+                    "error: {}: deadlock: every unfinished queue is waiting on a semaphore{}",
+                    format_time(now()), host_.simulation().explain_deadlock()));
         } else if (still >= patience && !monitor_.is_active()) {
-            throw RunEnded(Outcome::kPlatformFault, explain_silence(awaited, still));
+            throw RunEnded(Outcome::kPlatformFault,
+                           explain_silence(awaited, still) + host_.simulation().explain_deadlock());
         } else {
             deadline_ = now() + config_.deadlock_after;
         }

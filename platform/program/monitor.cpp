@@ -16,7 +16,6 @@ ProgramMonitor::ProgramMonitor(const Program& program, ProgramReport& report)
     state_.peaks.resize(program.semaphores.size());
     for (size_t index = 0; index < program.queues.size(); ++index) {
         queue_index_[program.queues[index].handle()] = index;
-        state_.queues[index].completions.resize(program.queues[index].steps.size());
     }
     for (size_t index = 0; index < program.semaphores.size(); ++index) {
         semaphore_index_[program.semaphores[index].handle] = index;
@@ -61,7 +60,6 @@ void ProgramMonitor::on_progress(const QueueProgress& event) {
     }
     if (event.step == QueueProgress::Step::kCompleted) {
         queue.current += 1 + program_.queues[found->second].steps[*step].inner_steps;
-        ++queue.completions[*step];
         ++report_.descriptors;
         report_.duration = event.time - report_.start;
         if (descriptor.opcode != MAIA_OPCODE_NOP && descriptor.opcode != MAIA_OPCODE_CHAIN) {

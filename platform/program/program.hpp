@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -105,6 +106,13 @@ struct Program {
     std::vector<Queue> queues;
     Names buffer_names{"buffer"};
     Names semaphore_names{"semaphore"};
+};
+
+/// A probe event: the program is about to start, with its buffers at these addresses. It lasts
+/// until the run has ended.
+struct ProgramPlaced {
+    const Program& program;
+    std::span<const Address> addresses;
 };
 
 /// Whether the files of `load`, `expect` and `save` are wanted.

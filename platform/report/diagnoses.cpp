@@ -58,7 +58,8 @@ void Diagnoses::end_as_deadlocked(const Core& core) {
         core.activity() == Core::Activity::kAsleep
             ? fmt::format("error: {} {}: deadlock: asleep in wfi, and nothing can wake it{}", when,
                           core_at(core.unit(), core.pc() - kWfiLength),
-                          note(why_nothing_wakes(core.registers())) + note(last_halt_))
+                          note(why_nothing_wakes(core.registers())) + note(last_halt_) +
+                              simulation_.explain_deadlock())
             : fmt::format("error: {} {}: deadlock: held in reset, and no other core can start it",
                           when, core_name(core.unit())));
 }

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import arithmetic
 import busy_block
+import checking
 import data_movement
 import language_model
 import linux_guest
@@ -20,7 +21,7 @@ from tool import MAIA_VP
 WORKLOADS = sorted((Path(__file__).parent / "workloads").glob("*.c"))
 NAMES = ["boot", "restore", *(source.stem for source in WORKLOADS), *data_movement.NAMES]
 NAMES += [busy_block.NAME, "rtl-boot"]
-NAMES += arithmetic.NAMES + language_model.NAMES + linux_guest.NAMES
+NAMES += arithmetic.NAMES + language_model.NAMES + linux_guest.NAMES + checking.NAMES
 
 _EXIT_AT_ONCE = """
 .globl _start
@@ -155,6 +156,9 @@ def measure(names: list[str], runs: int) -> Iterator[Row]:
             yield Row(*busy_block.measure(movement.seconds_of, runs, Path(folder)))
         if "linux" in names:
             rows = linux_guest.measure(movement.seconds_of, runs, Path(folder))
+            yield from (Row(*cells) for cells in rows)
+        if "check" in names:
+            rows = checking.measure(movement.seconds_of, runs, Path(folder))
             yield from (Row(*cells) for cells in rows)
 
 

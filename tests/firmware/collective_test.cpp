@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <random>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -21,6 +22,7 @@ protected:
     void open(const std::string& options = "") {
         setenv("MAIA_VP_OPTIONS", ("--set clusters=2 --set tiles_per_cluster=1 " + options).c_str(),
                1);
+        maia_close(std::exchange(node_, nullptr));
         ASSERT_EQ(maia_open(&node_), MAIA_OK) << maia_error_text();
     }
 
@@ -124,6 +126,13 @@ TEST_F(Collectives, GiveTheirDefinedResultsOnAnyRunOfXpus) {
 TEST_F(Collectives, GiveTheSameOnABadNetwork) {
     open("--set faults.packet_loss=0.05 --set faults.packet_reordering=0.3");
     check_every_kind(0, 4);
+}
+
+TEST_F(Collectives, AreCleanAndGiveTheSameUnderTwentyShakeSeeds) {
+    for (unsigned seed = 0; seed < 20; ++seed) {
+        open("--check --shake --seed " + std::to_string(seed));
+        check_every_kind(0, seed % 4 != 0 ? 4 : 2 + seed / 4 % 2);
+    }
 }
 
 TEST_F(Collectives, WaitForARankThatIsLate) {

@@ -215,8 +215,8 @@ TEST_F(Libmaia, AWaitThatCannotEndSaysWhyAndMayBeRepeatedOnceItCan) {
     EXPECT_EQ(maia_wait(node, job, 50'000, nullptr), MAIA_ERROR_TIMEOUT);
     EXPECT_EQ(wait(job), MAIA_ERROR_DEADLOCK);
     EXPECT_THAT(maia_error_text(),
-                HasSubstr("xpu0.cluster1.tile2.dma, at the descriptor tagged 0, waits for 1 of "
-                          "semaphore 3 of xpu0.cluster1.sync, which counts 0"));
+                HasSubstr("xpu0.cluster1.tile2.dma, at the descriptor tagged 0, waits on semaphore "
+                          "3 at xpu0.cluster1.sync, which has the value 0; it needs 1"));
     submit(kDevice, {signalling(semaphore)});
     ok(wait(job));
 }

@@ -288,7 +288,8 @@ def test_a_kernel_that_computes_for_long_is_no_deadlock(kernel, steps):
 def test_a_kernel_that_waits_for_ever_is_a_deadlock(kernel, steps):
     lines = steps("run", kernel("maia_take(MAIA_ENGINE_TTU, GATE, 3)"))
     assert lines[0].startswith("deadlock")
-    assert re.search(r"tile0\.ttu, .* waits for 3 of semaphore", lines[1])
+    assert lines[1] == "xpu0.cluster1.tile0.tcp waits for xpu0.cluster1.tile0.ttu"
+    assert re.search(r"tile0\.ttu, .* waits on semaphore 0 .* it needs 3", "\n".join(lines))
 
 
 def test_the_tile_that_failed_is_named_and_not_those_that_wait_for_it(kernel, steps):
@@ -341,3 +342,36 @@ def test_files_that_are_not_kernels_are_refused_with_the_reason(
         "it is not a linked program for 64-bit RISC-V",
         "it lies outside a kernel's RAM; link it with -specs=kernel.specs",
     ]
+
+
+PRODUCE = "PUSH(MAIA_ENGINE_DMA, maia_fill_descriptor(ARGUMENTS->hbm, 1, 4));"
+
+
+def test_kernels_that_wait_for_their_data_are_clean_under_check(kernel, steps):
+    producer = f"{PRODUCE} maia_drain(MAIA_ENGINE_DMA); WORDS[1] = WORDS[0]; maia_signal(GATE, 1);"
+    consumer = "maia_take(MAIA_ENGINE_TVP, GATE, 1); WORDS[2] = WORDS[1] & 3;"
+    elf = kernel(f"if (launch->index == 0) {{ {producer} }} else {{ {consumer} }}")
+    lines = steps("tiles", 2, "run", elf, "run", elf, "words", 3, options="--check --shake")
+    assert lines == ["success", "success", f"{0x01010101} {0x01010101} 1"]
+
+
+def test_a_race_in_a_kernel_names_its_source_lines(kernel, steps):
+    line = PROLOGUE.count("\n") + 2
+    other = kernel("WORDS[3] = 1")
+    elf = kernel(f"{PRODUCE}\nwhile (maia_time_ns() % 1000000 < 900000) {{}}\nWORDS[1] = WORDS[0]")
+    text = "\n".join(steps("run", other, "run", elf, options="--check"))
+    assert "race on bytes 0 to 3 of the allocation at" in text
+    assert re.search(rf"tile0.dma writes them .*\n.* kernel1.c:{line} \(maia_kernel\)", text)
+    assert f"tile0.tcp reads them at kernel1.c:{line + 2} (maia_kernel)" in text
+
+
+def test_a_deadlock_of_kernels_shows_their_calls(kernel, steps):
+    line = PROLOGUE.count("\n") + 1
+    wait = "__attribute__((noinline)) void meet(unsigned s) { maia_take(MAIA_ENGINE_DMA, s, 1); }"
+    text = "\n".join(steps("tiles", 2, "run", kernel("meet(GATE)", before=wait)))
+    assert re.search(
+        rf"\(maia_take\) in the kernel\n  #\d+ kernel0.c:{line} \(meet\) in the kernel\n"
+        rf"  #\d+ kernel0.c:{line + 1} \(maia_kernel\) in the kernel\nxpu0.cluster1.tile0.dma,",
+        text,
+    )
+    assert "tile1.dma\n  at the same place as xpu0.cluster1.tile0.tcp\n" in text

@@ -24,9 +24,9 @@ ROUNDOFF = {"f32": 2.0**-24, "f16": 2.0**-11, "bf16": 2.0**-8}
 def open_node(monkeypatch):
     nodes = []
 
-    def open_with(clusters, tiles):
+    def open_with(clusters, tiles, options=""):
         sizes = f"--set xpus=1 --set clusters={clusters} --set tiles_per_cluster={tiles}"
-        monkeypatch.setenv("MAIA_VP_OPTIONS", sizes)
+        monkeypatch.setenv("MAIA_VP_OPTIONS", f"{sizes} {options}")
         nodes.append(Node())
         return nodes[-1]
 
@@ -37,7 +37,7 @@ def open_node(monkeypatch):
 
 @pytest.fixture
 def node(open_node):
-    return open_node(2, 3)
+    return open_node(2, 3, "--check")
 
 
 @pytest.fixture

@@ -206,3 +206,12 @@ def test_the_same_tokens_come_in_a_linux_guest(model, tmp_path):
 def test_stories260k_tells_its_story_in_a_linux_guest(story, tmp_path):
     prompt, expected = story
     assert in_guest(STORIES, prompt, 200, "--xpus", 4, cwd=tmp_path) == expected
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_it_is_clean_under_check_and_gives_numpys_tokens_however_it_is_shaken(model, seed):
+    division = ["--xpus 1", "--xpus 2", "--xpus 4 --tiles 2", "--xpus 2 --split"][seed % 4]
+    prompt = PROMPT[:5]
+    node = f"{SMALL} --check --shake --seed {seed}"
+    tokens = tokens_of(run_llm(model.folder, prompt, 3, *division.split(), node=node).stdout)
+    assert (len(tokens), model.shortfall(prompt, tokens)) == (3, 0)

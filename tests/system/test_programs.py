@@ -191,8 +191,9 @@ queues:
 
 def test_deadlock_names_both_ends_of_a_cycle(maia_vp, examples):
     lines = maia_vp("run", "examples/deadlock.yaml", *PAIR, status=3).stderr.splitlines()
-    assert "deadlock" in lines[-5]
-    assert lines[-4:] == [
+    assert "deadlock" in lines[-6]
+    assert lines[-5:] == [
+        "  note: the waits form a cycle: xpu0.dma -> xpu1.dma -> xpu0.dma",
         "examples/deadlock.yaml:10:7: xpu0.dma waits on 'ping' at xpu0.sync, "
         "which has the value 0; it needs 1",
         "  note: xpu1.dma should signal it at line 14, but is stuck at line 13 waiting for 'pong'",
