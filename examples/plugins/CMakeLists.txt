@@ -5,7 +5,7 @@ project(word_dma LANGUAGES CXX)
 
 find_package(maia-vp 0.1 REQUIRED)
 
-maia_add_rtl_plugin(word_dma TOP word_dma SOURCES word_dma.sv PARAMETERS BURST_BEATS=16)
+maia_add_rtl_plugin(word_dma TOP word_dma SOURCES word_dma.sv PARAMETERS BURST_BEATS=16 SAVABLE)
 maia_add_tlm_plugin(word_dma_model SOURCES word_dma_model.cpp)
 
 add_custom_command(

@@ -5,7 +5,7 @@ include(sdk/MaiaPlugins.cmake)
 maia_library(maia_rtl_adapters SYSTEMC
     SOURCES adapter.cpp apb_target.cpp axi_master.cpp axi_pins.cpp axi_target.cpp block.cpp
             burst_runner.cpp clock.cpp design.cpp master_port.cpp rtl_block.cpp
-            rtl_block_binding.cpp streams.cpp tlm_block.cpp tlm_bridges.cpp vcd_reader.cpp
+            rtl_block_binding.cpp rtl_state.cpp streams.cpp tlm_block.cpp tlm_bridges.cpp vcd_reader.cpp
     LINK maia_common ${CMAKE_DL_LIBS})
 target_include_directories(maia_rtl_adapters PUBLIC sdk/include)
 
@@ -21,6 +21,6 @@ set(MAIA_RTL_PACKAGES ${packages} CACHE INTERNAL "")
 
 foreach(block sync dma)
     maia_add_rtl_plugin(maia_${block}_rtl TOP maia_${block}
-        VERILATOR_ARGS ${packages} FILE_LISTS sv/maia_${block}.f DEPENDS maia_generated ${packages}
+        SAVABLE VERILATOR_ARGS ${packages} FILE_LISTS sv/maia_${block}.f DEPENDS maia_generated ${packages}
         OUTPUT_DIRECTORY ${MAIA_DATA_DIR}/rtl)
 endforeach()

@@ -27,6 +27,9 @@ public:
     /// Whether it needs the clock.
     virtual bool is_busy() const = 0;
 
+    /// Between two accesses. An override must call it.
+    virtual void declare_state(State& state) { state.field("rests", rests_); }
+
     /// While it rests, `drive` and `sample` would do nothing, and need not be called.
     bool rests() const { return rests_; }
 
@@ -44,6 +47,8 @@ public:
         : random_(path), threshold_(static_cast<uint64_t>(share * kOutcomes)) {}
 
     bool strikes() { return threshold_ != 0 && random_.below(kOutcomes) < threshold_; }
+
+    void declare_state(State& state) { random_.declare_state(state); }
 
 private:
     static constexpr uint64_t kOutcomes = uint64_t{1} << 32;
@@ -81,6 +86,11 @@ public:
     void reset() {
         stalled_ = false;
         ready.drive(!ready.is_present());
+    }
+
+    void declare_state(State& state) {
+        state.field("held", held_);
+        state.field("stalled", stalled_);
     }
 
 private:

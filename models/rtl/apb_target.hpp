@@ -16,6 +16,11 @@ public:
     const Pin& awaited() const override { return pready_; }
     unsigned address_bits() const override { return paddr_.address_bits(); }
 
+    void declare_state(State& state) override {
+        TargetAdapter::declare_state(state);
+        state.field("stall", stall_);
+    }
+
 private:
     enum class Phase { kIdle, kSetup, kAccess };
 

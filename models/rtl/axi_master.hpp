@@ -25,6 +25,8 @@ public:
 
     bool has_open_bursts() const { return reads_.open + writes_.open != 0; }
 
+    void declare_state(State& state) override;
+
 private:
     using BurstPointer = BurstRunner::BurstPointer;
 
@@ -39,6 +41,7 @@ private:
         Time answer_at = kNever;
 
         void find_next_answer();
+        void declare_state(State& state);
     };
 
     BurstPointer accept(const AxiPins::Request& pins, Direction direction);

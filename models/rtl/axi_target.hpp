@@ -18,6 +18,14 @@ public:
     const Pin& awaited() const override;
     unsigned address_bits() const override;
 
+    void declare_state(State& state) override {
+        TargetAdapter::declare_state(state);
+        state.field("write_answers", write_answers_);
+        state.field("read_data", read_data_);
+        state.field("stall", stall_);
+        state.field("bursts", bursts_);
+    }
+
 private:
     struct Burst {
         bool is_write;

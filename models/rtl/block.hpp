@@ -46,16 +46,24 @@ public:
     virtual std::optional<bool> is_idle() const { return std::nullopt; }
 
     /// Shows all its signals to `sink` in each cycle from `from` until `until`, and earlier
-    /// whenever it is idle. Call it before the simulation begins, at most once; it declares them at once. A TLM model shows none.
+    /// whenever it is idle. Call it before the simulation begins, at most once; it declares them at
+    /// once. A TLM model shows none.
     virtual void trace(WaveSink& /*sink*/, Time /*from*/ = {}, Time /*until*/ = kNever) {}
 
     /// How many cycles it has been clocked for.
     virtual uint64_t cycles_run() const { return 0; }
 
-    void declare_state(State& state) override { state.cannot_be_saved("it is a plug-in"); }
-
 protected:
     using Component::Component;
+
+    /// For what `declare(state)` lists: it is saved, but a reset reaches it through a pin instead.
+    template <class Declare>
+    static void declare_behind_reset_pin(State& state, Declare declare) {
+        struct {
+            Declare declare_state;
+        } insides{declare};
+        state.retained("insides", insides);
+    }
 };
 
 /// Its masters ask as `who`, each with the next handle. Throws BindError.

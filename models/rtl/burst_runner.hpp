@@ -34,6 +34,12 @@ public:
 
     void reset();
 
+    void declare_state(State& state);
+
+    static void declare_burst(State& state, std::string_view name, BurstPointer& burst);
+    static void declare_bursts(State& state, std::string_view name,
+                               std::deque<BurstPointer>& bursts);
+
 private:
     /// How far the first waiting burst has got.
     struct Progress {

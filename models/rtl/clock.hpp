@@ -37,6 +37,8 @@ protected:
     /// Leaves out the cycles that begin before `time`.
     void skip_to(Time time);
 
+    void declare_edge(State& state) { state.field("next_edge", next_edge_); }
+
     /// Keeps it clocked from now on, for as long as it has work.
     void keep_running();
 

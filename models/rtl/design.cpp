@@ -3,7 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/crc.hpp>
 #include <cctype>
+#include <fstream>
+#include <map>
+#include <sstream>
 
 namespace maia {
 
@@ -39,6 +43,20 @@ std::string first_few(std::span<const std::string_view> names) {
     constexpr size_t kMostNamed = 12;
     return fmt::format("{}{}", fmt::join(names.first(std::min(names.size(), kMostNamed)), ", "),
                        names.size() > kMostNamed ? ", ..." : "");
+}
+
+/// Tells one build of a library from another.
+uint32_t checksum_of(const std::filesystem::path& library) {
+    static std::map<std::filesystem::path, uint32_t> known;
+    const auto [entry, is_new] = known.try_emplace(library);
+    if (is_new) {
+        std::ostringstream contents;
+        contents << std::ifstream(library, std::ios::binary).rdbuf();
+        boost::crc_32_type crc;
+        crc.process_bytes(contents.view().data(), contents.view().size());
+        entry->second = crc.checksum();
+    }
+    return entry->second;
 }
 
 }  // namespace
@@ -115,6 +133,32 @@ void Design::trace(WaveSink& sink) {
 void Design::dump(Time time) {
     waves_->time = time;
     table_.dump(instance_);
+}
+
+void Design::declare_state(State& state, const std::filesystem::path& library) {
+    if (table_.save == nullptr) {
+        state.cannot_be_saved("its RTL was built without SAVABLE");
+        return;
+    }
+    uint32_t build = checksum_of(library);
+    state.field("build", build);
+    if (build != checksum_of(library)) {
+        state.cannot_be_saved("its RTL has been built again, and differs from the one that ran");
+        return;
+    }
+    std::string held;
+    table_.save(
+        instance_,
+        [](void* bytes, const char* text, size_t size) {
+            static_cast<std::string*>(bytes)->append(text, size);
+        },
+        &held);
+    std::string wanted = held;
+    state.field("signals", wanted);
+    if (wanted != held) {
+        table_.restore(instance_, wanted.data(), wanted.size());
+    }
+    state.field("absent_signals", stand_ins_);
 }
 
 const RtlPort* Design::find(std::string_view name) const {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "models/common/state.hpp"
 #include "models/rtl/block_spec.hpp"
 #include "models/rtl/pin.hpp"
 #include "models/rtl/sdk/rtl_table.hpp"
@@ -62,6 +63,9 @@ public:
 
     /// After `trace`: shows what has changed.
     void dump(Time time);
+
+    /// `library` is the file that the table came from.
+    void declare_state(State& state, const std::filesystem::path& library);
 
 private:
     const RtlPort* find(std::string_view name) const;

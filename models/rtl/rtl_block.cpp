@@ -23,13 +23,29 @@ void RtlBlock::trace(WaveSink& sink, Time from, Time until) {
 }
 
 void RtlBlock::drive_outputs() {
+    if (!std::exchange(has_begun_, true)) {
+        begin_reset();
+    }
+    for (size_t index = 0; index < interrupts.size(); ++index) {
+        interrupts[index].set(interrupt_pins_[index].shown);
+    }
+    if (has_work()) {
+        keep_running();
+    }
+}
+
+void RtlBlock::show_interrupt(size_t index, bool level) {
+    interrupt_pins_[index].shown = level;
+    interrupts[index].set(level);
+}
+
+void RtlBlock::begin_reset() {
     wake();
     reset_cycles_left_ = spec_.reset_cycles + 1;
     reset_adapters();
     outputs_ = {};
-    for (size_t index = 0; index < interrupts.size(); ++index) {
-        interrupt_pins_[index] = {interrupt_pins_[index].pin};
-        interrupts[index].set(false);
+    for (Interrupt& interrupt : interrupt_pins_) {
+        interrupt = {interrupt.pin};
     }
 }
 
@@ -161,7 +177,7 @@ void RtlBlock::serve(TargetAdapter& adapter, Payload& payload, sc_core::sc_time&
     }
     for (size_t index = 0; index < interrupts.size(); ++index) {
         if (!interrupt_pins_[index].level && interrupt_pins_[index].changes_queued == 1) {
-            interrupts[index].set(false);
+            show_interrupt(index, false);
         }
     }
     served_ = outer;
@@ -237,7 +253,7 @@ void RtlBlock::deliver_outputs() {
             pulses_out[output.index].pulse(output.value);
         } else {
             --interrupt_pins_[output.index].changes_queued;
-            interrupts[output.index].set(output.value != 0);
+            show_interrupt(output.index, output.value != 0);
         }
     }
     deliverer_.set(outputs_.next_due());

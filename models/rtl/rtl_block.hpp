@@ -1,5 +1,5 @@
-// A Verilated design with an adapter on each of its buses. Its insides are not declared state: a
-// reset reaches them through the reset pin.
+// A Verilated design with an adapter on each of its buses. A reset reaches its insides through the
+// reset pin.
 #pragma once
 
 #include "models/common/target.hpp"
@@ -22,6 +22,8 @@ public:
     void trace(WaveSink& sink, Time from, Time until) override;
     uint64_t cycles_run() const override { return cycles_run_; }
 
+    void declare_state(State& state) override;
+
 private:
     class Port;
 
@@ -30,12 +32,17 @@ private:
         bool is_pulse;
         size_t index;
         uint64_t value;
+
+        void declare_state(State& state);
     };
 
     struct Interrupt {
         Pin pin;
         bool level = false;
         unsigned changes_queued = 0;
+        bool shown = false;  ///< On the wire.
+
+        void declare_state(State& state);
     };
 
     // rtl_block_binding.cpp
@@ -45,8 +52,10 @@ private:
     void bind_ties();
     Chance stalls_for(std::string_view kind, size_t index) const;
 
-    /// Begins a reset, since it is called for nothing else.
+    void declare_insides(State& state);
     void drive_outputs() override;
+    void begin_reset();
+    void show_interrupt(size_t index, bool level);
 
     bool has_work() const override;
     void run_alone(Time limit, const Scheduler& others) override;
@@ -81,6 +90,7 @@ private:
 
     /// Of the reset, and the one after it in which the design first sees the pin released.
     unsigned reset_cycles_left_ = 0;
+    bool has_begun_ = false;  ///< The one field that a reset clears, and so shows by.
     bool has_failed_ = false;
     uint64_t cycles_run_ = 0;
     const Initiator* served_ = nullptr;

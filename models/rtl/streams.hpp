@@ -18,6 +18,11 @@ public:
     bool is_busy() const override { return tvalid_.is_high() || TargetAdapter::is_busy(); }
     const Pin& awaited() const override { return tready_; }
 
+    void declare_state(State& state) override {
+        TargetAdapter::declare_state(state);
+        state.field("stall", stall_);
+    }
+
 private:
     PinAccess::Result check(const PinAccess& access) const override;
 
@@ -40,6 +45,13 @@ public:
     void reset() override;
     bool is_busy() const override;
     const Pin& awaited() const override { return beats_.valid; }
+
+    void declare_state(State& state) override {
+        TargetAdapter::declare_state(state);
+        state.field("beats", beats_);
+        state.field("stall", stall_);
+        state.field("bytes", bytes_);
+    }
 
 private:
     PinAccess::Result check(const PinAccess& access) const override;
@@ -66,6 +78,13 @@ public:
     void reset() override;
     bool is_busy() const override { return tvalid_.is_high() || !words_.empty(); }
 
+    void declare_state(State& state) override {
+        Adapter::declare_state(state);
+        state.field("stall", stall_);
+        state.field("words", words_);
+        state.field("offers", offers_);
+    }
+
 private:
     Pin tvalid_, tready_, tdata_;
     Chance stall_;
@@ -83,6 +102,12 @@ public:
     void sample(Time edge) override;
     void reset() override { words_.reset(); }
     bool is_busy() const override { return words_.valid.is_high(); }
+
+    void declare_state(State& state) override {
+        Adapter::declare_state(state);
+        state.field("words", words_);
+        state.field("stall", stall_);
+    }
 
 private:
     Offer words_;

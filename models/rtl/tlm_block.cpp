@@ -53,6 +53,11 @@ public:
         check_all_bound();
     }
 
+    void declare_state(State& state) override {
+        state.field("has_begun", has_begun_);
+        declare_behind_reset_pin(state, [this](State& insides) { declare_insides(insides); });
+    }
+
 private:
     sc_core::sc_object* find(std::string_view name) const {
         const auto& children = model_->get_child_objects();
@@ -198,9 +203,29 @@ private:
         }
     }
 
-    /// Begins a reset, since it is called for nothing else.
+    void declare_insides(State& state) {
+        const auto* model = dynamic_cast<const Savable*>(model_.get());
+        if (model == nullptr) {
+            state.cannot_be_saved("its TLM model does not derive from maia::Savable");
+            return;
+        }
+        const std::string held = restored_ ? *restored_ : model->save();
+        std::string wanted = held;
+        state.field("model", wanted);
+        if (wanted != held) {
+            restored_ = wanted;
+        }
+        state.field("reset_until", reset_until_);
+    }
+
     void drive_outputs() override {
-        reset_until_ = now() + spec_.frequency.cycles(spec_.reset_cycles);
+        if (!std::exchange(has_begun_, true)) {
+            reset_until_ = now() + spec_.frequency.cycles(spec_.reset_cycles);
+        }
+        // Only now, since the model drives wires as it takes its state.
+        if (const auto saved = std::exchange(restored_, std::nullopt)) {
+            dynamic_cast<Savable&>(*model_).restore(*saved);
+        }
         if (sc_core::sc_is_running()) {
             reset_changes_.notify(sc_core::SC_ZERO_TIME);
         }
@@ -223,6 +248,8 @@ private:
     sc_core::sc_signal<bool>* reset_ = nullptr;
     sc_core::sc_event reset_changes_;
     Time reset_until_{};
+    bool has_begun_ = false;  ///< The one field that a reset clears, and so shows by.
+    std::optional<std::string> restored_;
 };
 
 }  // namespace

@@ -29,13 +29,21 @@ TargetBridge::TargetBridge(const sc_module_name& name,
         .bind(static_cast<tlm::tlm_bw_transport_if<>&>(*this));
 }
 
+void TargetBridge::declare_state(State& state) {
+    if (under_way_ != 0) {
+        state.cannot_be_saved("an access is waiting in the model");
+    }
+}
+
 void TargetBridge::transport(Payload& payload, sc_core::sc_time& delay) {
     if (payload.get_command() == tlm::TLM_IGNORE_COMMAND) {
         payload.set_response_status(tlm::TLM_OK_RESPONSE);
         return;
     }
     const Address offset = payload.get_address();
+    ++under_way_;
     model_->b_transport(payload, delay);
+    --under_way_;
     payload.set_dmi_allowed(false);
     if (!payload.is_response_ok() && !quiet_errors_) {
         refuse(payload, delay,
@@ -61,6 +69,13 @@ void MasterBridge::hear_of_progress(Handle handle) {
     }
 }
 
+void MasterBridge::declare_state(State& state) {
+    state.retained("read_position", read_position_);
+    if (under_way_ != 0) {
+        state.cannot_be_saved("the model is waiting in an access");
+    }
+}
+
 void MasterBridge::transport(Payload& payload, sc_core::sc_time& delay) {
     payload.set_response_status(tlm::TLM_OK_RESPONSE);
     if (payload.get_command() == tlm::TLM_IGNORE_COMMAND) {
@@ -78,6 +93,7 @@ void MasterBridge::transport(Payload& payload, sc_core::sc_time& delay) {
     const Time begins = now() + from_sc(delay);
     Time ends = begins;
     Response response = Response::kOk;
+    ++under_way_;
     one_at_a_time_.lock();
     // Each run of enabled bytes within the streaming width is an access, and they overlap in time.
     for (size_t start = 0, end = 1; start < data.size() && response == Response::kOk;
@@ -94,6 +110,7 @@ void MasterBridge::transport(Payload& payload, sc_core::sc_time& delay) {
         ends = std::max(ends, now() + taken);
     }
     one_at_a_time_.unlock();
+    --under_way_;
     delay = to_sc(std::max(ends - now(), Time{}));
     if (response != Response::kOk) {
         payload.set_response_status(response == Response::kOutOfReach

@@ -13,6 +13,8 @@ public:
     TargetBridge(const sc_module_name& name, sc_core::sc_export<tlm::tlm_fw_transport_if<>>& model,
                  bool quiet_errors);
 
+    void declare_state(State& state) override;
+
 private:
     void transport(Payload& payload, sc_core::sc_time& delay) override;
     unsigned debug(Payload& payload) override { return model_->transport_dbg(payload); }
@@ -26,6 +28,7 @@ private:
 
     sc_core::sc_export<tlm::tlm_fw_transport_if<>>& model_;
     bool quiet_errors_;
+    unsigned under_way_ = 0;
 };
 
 /// Leads from an initiator socket, through its windows and a BusMaster. It grants no DMI.
@@ -37,6 +40,8 @@ public:
                  const MasterSpec& spec, const Initiator& who, unsigned index);
 
     void hear_of_progress(Handle handle);
+
+    void declare_state(State& state) override;
 
 private:
     void transport(Payload& payload, sc_core::sc_time& delay) override;
@@ -51,6 +56,7 @@ private:
     sc_core::sc_mutex one_at_a_time_;
     sc_core::sc_event progress_;
     uint64_t read_position_ = 0;
+    unsigned under_way_ = 0;
 };
 
 /// A signal that any of the model's processes may write, and that reaches a wire within the write.

@@ -78,19 +78,19 @@ private:
 
 }  // namespace
 
-void check_models_can_be_saved(const Place& place) {
+std::optional<std::string> obstacle_to_saving() {
     for (Component* model : all_models()) {
         Copier copier;
         model->declare_state(copier);
         if (!copier.obstacle.empty()) {
-            place.fail(fmt::format("{} cannot be saved: {}", model->name(), copier.obstacle));
+            return fmt::format("{} cannot be saved: {}", model->name(), copier.obstacle);
         }
     }
+    return std::nullopt;
 }
 
 void save_checkpoint(OutputFile& file, const Declare& others) {
     Scheduler::skip_to(now());
-    check_models_can_be_saved(Place(file.path().string()));
     const std::vector<Component*> models = all_models();
     write_state_file(file, [&](State& state) {
         Time time = now();

@@ -2,14 +2,17 @@
 // Call these from outside the kernel. Failures are InputErrors.
 #pragma once
 
+#include <optional>
+#include <string>
+
 #include "platform/checkpoint/state_file.hpp"
 
 namespace maia {
 
-/// Fails at `place`, naming the first model that no checkpoint can hold, if there is one.
-void check_models_can_be_saved(const Place& place);
+/// "xpu0.engine cannot be saved: ...", for the first model that no checkpoint could hold just now.
+std::optional<std::string> obstacle_to_saving();
 
-/// `others` lists what is no model's.
+/// There must be no obstacle. `others` lists what is no model's.
 void save_checkpoint(OutputFile& file, const Declare& others);
 
 /// The models must be built as those that were saved were, and must not have run.

@@ -41,6 +41,8 @@ public:
     /// Checks the whole file before any of it is used.
     explicit SealedReader(const std::filesystem::path& file);
 
+    const Place& place() const { return place_; }
+
     void read(std::span<uint8_t> bytes);
 
     [[noreturn]] void fail_as_damaged(std::string_view how) const;

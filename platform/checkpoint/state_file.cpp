@@ -1,5 +1,7 @@
 #include "platform/checkpoint/state_file.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstring>
 #include <map>
@@ -92,7 +94,11 @@ public:
     /// By where their blocks begin.
     std::map<uint64_t, std::pair<const Json*, MemoryContents>> memories;
 
-    explicit TreeReader(const Json& tree) { open(&tree); }
+    TreeReader(const Json& tree, const Place& place) : place_(place) { open(&tree); }
+
+    void cannot_be_saved(std::string_view why) override {
+        place_.fail(fmt::format("{} cannot be restored: {}", open_.at(2).name, why));
+    }
 
     void contents(std::string_view name, const MemoryContents& memory) override {
         if (const Json* saved = find(name)) {
@@ -105,6 +111,7 @@ private:
         const Json* node;  ///< Null if the file lacks it.
         std::span<const uint8_t> packed{};
         size_t elements_taken = 0;
+        std::string_view name{};  ///< The third frame's is a model's path.
     };
 
     const Json* find(std::string_view name) const {
@@ -142,10 +149,12 @@ private:
             saved = index < saved->size() ? &saved->at(index) : nullptr;
         }
         open(saved);
+        open_.back().name = name;
     }
 
     void leave() override { open_.pop_back(); }
 
+    const Place& place_;
     std::vector<Frame> open_;
 };
 
@@ -193,7 +202,7 @@ StateFile::~StateFile() = default;
 
 void StateFile::read_fields(const Declare& declare) {
     reporting_damage(*stream_, [&] {
-        TreeReader reader(*tree_);
+        TreeReader reader(*tree_, stream_->place());
         declare(reader);
         memories_.merge(reader.memories);
     });

@@ -96,7 +96,6 @@ Session::Session(const Options& options, const PlatformConfig& config,
     }
     if (options.save) {
         checkpoint_file_.emplace(*options.save, Place("--save"));
-        check_models_can_be_saved(Place("--save"));
     }
     if (options.stats || options.save) {
         statistics_.emplace();
@@ -204,6 +203,9 @@ void Session::declare_state(State& state) {
 
 void Session::power_on(const Declare& declare) {
     const std::optional<Resumption>& resumed = options_.resumed;
+    if (const auto obstacle = checkpoint_file_ ? obstacle_to_saving() : std::nullopt) {
+        Place("--save").fail(*obstacle);
+    }
     if (resumed) {
         restore_checkpoint(*resumed->state, declare);
         storage_.resume();
@@ -214,11 +216,16 @@ void Session::power_on(const Declare& declare) {
         storage_.power_on();
     }
     if (checkpoint_file_) {
-        const Time quantum = options().quantum;
-        const Time at = options_.save_at;
-        simulation_.pause_at(saturating_add(at, (quantum - at % quantum) % quantum),
-                             [this, &declare] { save(declare); });
+        save_from(options_.save_at, declare);
     }
+}
+
+void Session::save_from(Time time, const Declare& declare) {
+    const Time quantum = options().quantum;
+    // What stands in the way by then is a transaction that is waiting, and will end.
+    simulation_.pause_at(saturating_add(time, (quantum - time % quantum) % quantum), [&] {
+        obstacle_to_saving() ? save_from(now() + Time{1}, declare) : save(declare);
+    });
 }
 
 void Session::save(const Declare& declare) {

@@ -76,6 +76,7 @@ private:
 
     void declare_state(State& state);
     void power_on(const Declare& declare);
+    void save_from(Time time, const Declare& declare);
     void save(const Declare& declare);
 
     RunEnded attempt(const std::function<void()>& work);

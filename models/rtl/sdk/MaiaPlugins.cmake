@@ -43,10 +43,11 @@ endfunction()
 
 # maia_add_rtl_plugin(NAME TOP module [SOURCES file...] [FILE_LISTS file...] [INCLUDE_DIRS folder...]
 #                     [DEFINES NAME[=VALUE]...] [PARAMETERS NAME=VALUE...] [VERILATOR_ARGS flag...]
-#                     [DEPENDS file-or-target...] [OUTPUT_DIRECTORY folder] [EXCLUDE_FROM_ALL])
+#                     [DEPENDS file-or-target...] [OUTPUT_DIRECTORY folder] [SAVABLE]
+#                     [EXCLUDE_FROM_ALL])
 # Makes the target NAME, which builds NAME.so.
 function(maia_add_rtl_plugin name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "EXCLUDE_FROM_ALL" "TOP;OUTPUT_DIRECTORY"
+    cmake_parse_arguments(PARSE_ARGV 1 arg "EXCLUDE_FROM_ALL;SAVABLE" "TOP;OUTPUT_DIRECTORY"
         "SOURCES;FILE_LISTS;INCLUDE_DIRS;DEFINES;PARAMETERS;VERILATOR_ARGS;DEPENDS")
     if(DEFINED arg_UNPARSED_ARGUMENTS)
         message(FATAL_ERROR "maia_add_rtl_plugin: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
@@ -57,6 +58,9 @@ function(maia_add_rtl_plugin name)
         _maia_add_verilated_runtime()
     endif()
 
+    if(arg_SAVABLE)
+        list(APPEND arg_VERILATOR_ARGS --savable)
+    endif()
     list(TRANSFORM arg_INCLUDE_DIRS PREPEND -I)
     list(TRANSFORM arg_DEFINES PREPEND -D)
     list(TRANSFORM arg_PARAMETERS PREPEND -G)
@@ -79,6 +83,7 @@ function(maia_add_rtl_plugin name)
     _maia_add_module(${name} ${arg_EXCLUDE_FROM_ALL} "${arg_OUTPUT_DIRECTORY}" ${folder}/plugin.cpp)
     _maia_set_up_verilated(${name})
     target_include_directories(${name} PRIVATE ${folder})
+    target_compile_definitions(${name} PRIVATE $<$<BOOL:${arg_SAVABLE}>:MAIA_SAVABLE>)
     target_link_libraries(${name} PRIVATE maia_verilated_runtime)
 endfunction()
 

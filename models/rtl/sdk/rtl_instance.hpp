@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "rtl_runtime.hpp"
+#include "rtl_saving.hpp"
 #include "verilated.h"
 #include "verilated_vcd_c.h"
 
@@ -32,7 +33,22 @@ public:
                 [](void* self, RtlWriter write, void* reader) {
                     static_cast<RtlInstance*>(self)->trace(write, reader);
                 },
-                [](void* self) { static_cast<RtlInstance*>(self)->dump(); }};
+                [](void* self) { static_cast<RtlInstance*>(self)->dump(); },
+#ifdef MAIA_SAVABLE
+                [](void* self, RtlWriter write, void* reader) {
+                    auto& instance = *static_cast<RtlInstance*>(self);
+                    // The context is saved too, and has the time of whichever instance ran last.
+                    instance.context_.time(0);
+                    RtlSaver saver(write, reader);
+                    saver << instance.model_;
+                    saver.flush();
+                },
+                [](void* self, const char* bytes, size_t size) {
+                    RtlRestorer restorer(bytes, size);
+                    restorer >> static_cast<RtlInstance*>(self)->model_;
+                }
+#endif
+        };
     }
 
     ~RtlInstance() override { write_ = nullptr; }

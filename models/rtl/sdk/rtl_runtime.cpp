@@ -10,6 +10,7 @@
 
 #include "verilated.cpp"
 #include "verilated_dpi.cpp"
+#include "verilated_save.cpp"
 #include "verilated_threads.cpp"
 #include "verilated_vcd_c.cpp"
 

@@ -43,6 +43,11 @@ struct RtlTable {
     /// each `dump` writes what has changed.
     void (*trace)(void* instance, RtlWriter write, void* reader);
     void (*dump)(void* instance);
+
+    /// Null unless the design was built to be saved. `restore` takes all that `save` wrote, in this
+    /// very library.
+    void (*save)(void* instance, RtlWriter write, void* reader);
+    void (*restore)(void* instance, const char* bytes, size_t size);
 };
 
 }  // namespace maia

@@ -7,7 +7,9 @@ foreach(width 32 512)
         VERILATOR_ARGS -Wno-ASSIGNDLY -Wno-WIDTH OUTPUT_DIRECTORY ${folder} EXCLUDE_FROM_ALL)
 endforeach()
 maia_add_rtl_plugin(word_dma TOP word_dma SOURCES ${examples}/word_dma.sv
-    VERILATOR_ARGS -Wall OUTPUT_DIRECTORY ${folder} EXCLUDE_FROM_ALL)
+    VERILATOR_ARGS -Wall SAVABLE OUTPUT_DIRECTORY ${folder} EXCLUDE_FROM_ALL)
+maia_add_tlm_plugin(word_dma_model SOURCES ${examples}/word_dma_model.cpp
+    OUTPUT_DIRECTORY ${folder} EXCLUDE_FROM_ALL)
 
 maia_test(rtl_adapters_test
     SOURCES axi_master_test.cpp puppet_target_test.cpp tlm_block_test.cpp verilated_test.cpp
@@ -15,4 +17,4 @@ maia_test(rtl_adapters_test
 # A definition for the whole target would not match the precompiled header.
 file(CONFIGURE OUTPUT plugin_folder.hpp CONTENT "#define PLUGIN_FOLDER \"${folder}\"\n")
 target_include_directories(rtl_adapters_test PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-add_dependencies(rtl_adapters_test scratchpad32 scratchpad512 word_dma)
+add_dependencies(rtl_adapters_test scratchpad32 scratchpad512 word_dma word_dma_model)

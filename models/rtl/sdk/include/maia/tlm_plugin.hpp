@@ -3,9 +3,24 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <systemc>
 
 namespace maia {
+
+/// A module that derives from this too takes part in checkpoints. Both functions are called while
+/// the kernel is paused, and never while one of the module's transactions is waiting.
+class Savable {
+public:
+    virtual std::string save() const = 0;
+
+    /// In a new process, at the time of the `save`. The module has been reset and left alone until
+    /// then. It must drive its outputs again, and notify whatever its processes should wake to.
+    virtual void restore(const std::string& saved) = 0;
+
+protected:
+    ~Savable() = default;
+};
 
 struct TlmTable {
     static constexpr uint32_t kVersion = 1;
