@@ -66,7 +66,7 @@ struct maia_extent {
 struct maia_command {
     uint16_t opcode;
     uint16_t context; /* that it runs in, or that it changes */
-    uint32_t id; /* of the host's choosing; the completion repeats it */
+    uint32_t id;      /* of the host's choosing; the completion repeats it */
     union {
         struct {
             uint64_t source;
@@ -92,7 +92,7 @@ struct maia_command {
         struct {
             uint64_t arguments; /* a struct maia_collective in this XPU's HBM, aligned to 8 */
             uint32_t lane;
-            uint32_t queue; /* the lane's; it counts as a SUBMIT to that queue */
+            uint32_t queue;      /* the lane's; it counts as a SUBMIT to that queue */
             uint64_t semaphores; /* the first of MAIA_COLLECTIVE_SEMAPHORES; 0 in context 0 */
         } collective;
         struct {
