@@ -1,6 +1,5 @@
 """Checkpoints with RTL and users' TLM models in the node."""
 
-import random
 import shutil
 import subprocess
 import sys
@@ -32,17 +31,23 @@ def test_rtl_synchronizers_and_engines_resume_in_mid_burst(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("kind", "change"), [("rtl", ("    idle:", "    stress: {stalls: 30%}\n    idle:")), ("tlm", ())]
+    ("kind", "change"),
+    [("rtl", ("    idle:", "    stress: {stalls: 30%}\n    idle:")), ("tlm", ())],
 )
 def test_a_new_block_resumes_in_mid_copy(maia_vp, tmp_path, kind, change):
     source = (EXAMPLE / "driver.c").read_text()
+    wait = "    require(maia_wait_for_events"
+    source = source.replace(wait, f'puts("started");\n{wait}').replace(
+        "    return status", 'puts("ended");\n    return status'
+    )
     elf = build_firmware(tmp_path, "tcp", source, f"-I{EXAMPLE}")
     command = (*configure(tmp_path, kind, *change), f"--firmware={TCP}={elf}")
     lines = maia_vp(*command).stdout.splitlines()
-    copied = next(float(line[1:].split()[0]) for line in lines if "copied 3000 words" in line)
-    # The driver checks the words for about half a millisecond after the copy.
-    pick = random.Random(6).uniform
-    times = [round(1000 * (copied - pick(0, 700))) for _ in range(3)]
+    start, end = (
+        float(line[1:].split()[0]) for line in lines if line.endswith(("started", "ended"))
+    )
+    assert end - start > 8
+    times = [round(1000 * (start + share * (end - start))) for share in (0.2, 0.4, 0.6)]
     check_breaks(tmp_path, command, lambda _: times)
 
 
