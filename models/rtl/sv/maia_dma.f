@@ -1,4 +1,4 @@
-// The DMA engine's sources, which follow the generated packages of descriptor, queue, sync and trace.
+// The DMA engine's sources. They follow the packages of descriptor, queue, sync and trace.
 maia_address_pkg.sv
 maia_apb_pkg.sv
 maia_dma_pkg.sv

@@ -164,7 +164,8 @@ module maia_queue_sequencer
       TAKE, GIVE_BACK, SIGNAL: begin
         job.writes = 1'b1;
         job.destination.address = semaphore_register(
-            in_slot.semaphore_, state == TAKE ? maia_sync_pkg::TAKE_OFFSET : maia_sync_pkg::ADD_OFFSET
+            in_slot.semaphore_,
+            state == TAKE ? maia_sync_pkg::TAKE_OFFSET : maia_sync_pkg::ADD_OFFSET
         );
       end
       RUN: begin
@@ -200,7 +201,9 @@ module maia_queue_sequencer
   // ---- What software sees
 
   always_comb begin
-    progress = '{QUEUE_STATE_RUNNING, QUEUE_ERROR_NONE, head, current, error_address, descriptor.tag};
+    progress = '{
+        QUEUE_STATE_RUNNING, QUEUE_ERROR_NONE, head, current, error_address, descriptor.tag
+    };
     unique case (state)
       IDLE: progress.state = QUEUE_STATE_IDLE;
       FETCH, UNLOAD, DECODE: progress.state = QUEUE_STATE_FETCHING;

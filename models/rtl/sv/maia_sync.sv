@@ -82,7 +82,8 @@ module maia_sync
   wire at_threshold = hits(address, THRESHOLD_CONTROL_OFFSET, THRESHOLDS, THRESHOLD_CONTROL_STRIDE);
   wire at_limit = hits(address, THRESHOLD_COUNT_OFFSET, THRESHOLDS, THRESHOLD_COUNT_STRIDE);
   wire at_barrier = hits(address, BARRIER_CONTROL_OFFSET, BARRIERS, BARRIER_CONTROL_STRIDE);
-  wire at_generation = hits(address, BARRIER_GENERATION_OFFSET, BARRIERS, BARRIER_GENERATION_STRIDE);
+  wire at_generation =
+      hits(address, BARRIER_GENERATION_OFFSET, BARRIERS, BARRIER_GENERATION_STRIDE);
   wire at_count = hits(address, COUNT_OFFSET, SEMAPHORES);
   wire at_take = hits(address, TAKE_OFFSET, SEMAPHORES);
   wire at_take_one = hits(address, TAKE_ONE_OFFSET, SEMAPHORES);
