@@ -110,7 +110,7 @@ TEST_F(Libmaia, BadArgumentsAreRefusedAndTheNodeCarriesOn) {
         maia_copy_from_device(node, data.data(), buffer + 1, SIZE_MAX),
         maia_copy_to_device(node, buffer, nullptr, 1),
         maia_submit(node, 0, &nop, 1, &out),
-        maia_submit(node, queue + 1, &nop, 1, &out),
+        maia_submit(node, queue + MAIA_ENGINE_TVP + 1, &nop, 1, &out),
         maia_submit(node, maia_dma_queue(kTile + 1), &nop, 1, &out),
         maia_submit(node, maia_dma_queue(maia_io_unit(0, 0)), &nop, 1, &out),
         maia_submit(node, queue, &nop, MAIA_MAX_LIST_LENGTH + 1, &out),

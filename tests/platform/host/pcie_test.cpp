@@ -31,7 +31,7 @@ protected:
 
     void enumerate_again() {
         Address next_bar = RootComplex::kFirstBar;
-        device.emplace(root, 0, next_bar);
+        device.emplace(root, 0).enumerate(next_bar);
     }
 
     uint32_t configuration(Address offset) {

@@ -37,7 +37,7 @@ TEST_F(Rings, BadCommandsGetErrorCompletions) {
          {0U, UINT32_MAX, maia_dma_queue(maia_io_unit(0, 0)),
           maia_dma_queue(maia_cluster_unit(0, 2)), maia_dma_queue(maia_tile_unit(1, 0, 0)),
           maia_dma_queue(maia_tile_unit(0, 0, 12)), maia_handle(maia_device_unit(0), 1),
-          maia_handle(maia_cluster_unit(0, 0), 1), maia_handle(kTile, 1)}) {
+          maia_handle(maia_cluster_unit(0, 0), 1), maia_handle(kTile, MAIA_ENGINE_TVP + 1)}) {
         EXPECT_EQ(run(submit(queue)).status, MAIA_COMPLETION_NO_QUEUE) << std::hex << queue;
     }
     EXPECT_EQ(run(submit(maia_dma_queue(kTile))).status, MAIA_COMPLETION_DONE);
