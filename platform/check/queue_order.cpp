@@ -31,7 +31,7 @@ void QueueOrder::access_while_adding(const MemoryAccessed& event) {
     const Range range = Range::at(event.address, event.size);
     const bool writes = event.direction == Direction::kWrite;
     const auto read = std::exchange(addend_, writes ? std::nullopt : std::optional(range));
-    if (read && !(writes && read->first == range.first && read->last == range.last)) {
+    if (read && (!writes || read->first != range.first || read->last != range.last)) {
         read_.add(read->first, read->last - read->first + 1);
     }
     if (writes) {
