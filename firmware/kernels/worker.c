@@ -1,5 +1,8 @@
 #include "worker.h"
 
+#include <maia/command.h>
+#include <maia/hal/sync.h>
+
 #define SCRATCH_ALIGNMENT 64U
 
 /* More than any SRAM holds, and so little that sums of it do not overflow. */
@@ -9,12 +12,22 @@ bool is_activation_type(uint32_t type) {
     return type == MAIA_TYPE_F32 || type == MAIA_TYPE_BF16 || type == MAIA_TYPE_F16;
 }
 
+/* A kernel that has failed leaves them as they were then. */
+static void clear_tile_semaphores(const struct worker* worker) {
+    for (unsigned name = LOADED; name < ARRIVED; ++name) {
+        maia_write32(maia_sync_registers(worker->launch->tile) +
+                         MAIA_SYNC__COUNT(worker->workspace->semaphores + name),
+                     0);
+    }
+}
+
 bool worker_open(struct worker* worker, const struct maia_launch* launch, size_t size) {
     const struct maia_workspace* workspace = (const struct maia_workspace*)launch->arguments;
     *worker = (struct worker){
         .launch = launch, .workspace = workspace, .part = maia_unit_cluster(launch->tile)};
     if (launch->argument_size != size || launch->count > MAIA_WORKSPACE_TILES ||
         workspace->reserved != 0 || workspace->scratch_bytes < sizeof(struct maia_work_times) ||
+        workspace->semaphores > MAIA_USER_SEMAPHORES - MAIA_WORKSPACE_SEMAPHORES ||
         maia_unit_at(workspace->scratch[launch->index]) != launch->tile) {
         return false;
     }
@@ -28,6 +41,7 @@ bool worker_open(struct worker* worker, const struct maia_launch* launch, size_t
             ++worker->peers;
         }
     }
+    clear_tile_semaphores(worker);
     return true;
 }
 

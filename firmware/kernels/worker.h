@@ -41,7 +41,7 @@ bool is_activation_type(uint32_t type);
 /* False unless the launch has `size` bytes of arguments, which start with a sound workspace. */
 bool worker_open(struct worker* worker, const struct maia_launch* launch, size_t size);
 
-/* Around the work. The second waits for it, and leaves the semaphores at 0. */
+/* Around the work. The second waits for it. */
 void worker_start(struct worker* worker);
 void worker_finish(struct worker* worker);
 

@@ -171,6 +171,14 @@ def test_attention_fails_its_job_on_what_does_not_fit(node, random, length, page
         node.run("attention", [(0, 0)], job.arguments([(*job.part[:-1], pages)]), scratch)
 
 
+def test_a_launch_that_failed_half_way_does_not_spoil_the_next(node, random):
+    job = Attention(node, random, 0, [8, 350], 1, ("f32", "f32"))
+    with pytest.raises(MaiaError, match="ended with the code 2"):
+        node.run("attention", [(0, 0)], job.arguments([job.part]), 8_000)
+    node.run("attention", [(0, 0)], job.arguments([job.part]), 16_000)
+    job.check()
+
+
 class Layer:
     """A mixture of experts, with half of the experts in each of two HBM regions."""
 

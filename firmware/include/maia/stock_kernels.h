@@ -23,7 +23,7 @@ enum maia_stock_kernel_error {
 struct maia_workspace {
     uint64_t scratch[MAIA_WORKSPACE_TILES]; /* for each tile of the launch, memory in its SRAM */
     uint32_t scratch_bytes;
-    uint32_t semaphores; /* the first of them; they start at 0, and are left so */
+    uint32_t semaphores; /* the first of MAIA_WORKSPACE_SEMAPHORES, for the kernels alone */
 
     /* Unless 0, the tiles start together, and each leaves a maia_work_times in its scratch. */
     uint32_t is_timed;
