@@ -198,7 +198,7 @@ Computation::Computation(const maia_descriptor& descriptor)
 }
 
 bool Computation::is_empty() const {
-    return has_no_elements(shape) || has_no_elements(destination.shape);
+    return has_no_elements(destination.shape);
 }
 
 std::optional<maia_queue_error> find_compute_flaw(const maia_descriptor& descriptor, Handle queue) {

@@ -126,6 +126,8 @@ SECOND = {"second": "{buffer: k}", "second_type": "u32"}
         ("tvp", raw("exp", source_stride=[0, 0, 0, 1 << 21]), "a read ended in a bus error"),
         ("tvp", raw("exp", destination_type="mxfp4"), "not whole blocks"),
         ("tvp", raw("top_k", index_limit=5, **SECOND), "fewer than k elements"),
+        ("tvp", raw("top_k", shape=[1, 1, 1, 0], index_limit=1, **SECOND), "fewer than k elements"),
+        ("tvp", raw("sum", shape=[1, 1, 1, 0]), "fewer than k elements"),
         ("tvp", raw("sum", shape=[1, 1, 1, 2**20 + 1]), "a row is too long"),
     ],
 )
