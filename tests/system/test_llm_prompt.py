@@ -2,8 +2,10 @@
 
 import json
 import os
+import runpy
 import subprocess
 import sys
+from fnmatch import fnmatch
 
 import pytest
 from llama import STORIES, Llama
@@ -101,6 +103,20 @@ def test_bad_input_is_named(model, prompt, file, content, arguments, message):
 
 def test_a_name_that_is_neither_a_folder_nor_on_the_hub(prompt):
     assert "someone/else is not a folder" in prompt("someone/else", "text", status=2).stderr
+
+
+@pytest.mark.parametrize(("kind", "fetches_weights"), [("llama", True), ("qwen2", False)])
+def test_only_a_llamas_weights_are_downloaded(kind, fetches_weights, tmp_path, monkeypatch):
+    patterns = []
+
+    def download(name, allow_patterns):
+        patterns.extend(allow_patterns)
+        return tmp_path
+
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": kind}))
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    assert runpy.run_path(str(BUILD / "bin/maia-prompt"))["find_model"]("some/one") == tmp_path
+    assert any(fnmatch("model.safetensors", pattern) for pattern in patterns) == fetches_weights
 
 
 @pytest.mark.skipif(not STORIES.is_dir(), reason="MAIA_STORIES does not name stories260K")

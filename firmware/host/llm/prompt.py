@@ -17,20 +17,28 @@ import jinja2.sandbox
 from tokenizers import Tokenizer
 
 MAIA_LLM = Path(__file__).resolve().with_name("maia-llm")
-WANTED_FILES = ["*.json", "model*.safetensors", "chat_template.jinja"]
+SMALL_FILES = ["*.json", "chat_template.jinja"]
+WEIGHTS = ["model*.safetensors"]
 PASSED_ON = ["xpus", "type", "cache-type", "tiles"]
 PIPE_CAPACITY = 1 << 20
 BAD_INPUT = 2
+
+
+def download(name: str, patterns: list[str]) -> Path:
+    try:
+        return Path(huggingface_hub.snapshot_download(name, allow_patterns=patterns))
+    except (OSError, ValueError) as error:
+        raise ValueError(f"{name} is not a folder, and the hub did not give it: {error}") from error
 
 
 def find_model(name: str) -> Path:
     """A folder of that name, or else the hub's model, which is downloaded once."""
     if Path(name).is_dir():
         return Path(name)
-    try:
-        return Path(huggingface_hub.snapshot_download(name, allow_patterns=WANTED_FILES))
-    except (OSError, ValueError) as error:
-        raise ValueError(f"{name} is not a folder, and the hub did not give it: {error}") from error
+    folder = download(name, SMALL_FILES)
+    # maia-llm refuses any other type by its config.json, without gigabytes of weights.
+    is_llama = read_settings(folder / "config.json").get("model_type") == "llama"
+    return download(name, SMALL_FILES + WEIGHTS) if is_llama else folder
 
 
 def read_settings(path: Path) -> dict[str, Any]:
