@@ -103,6 +103,25 @@ def test_other_llamas(changes, tmp_path):
     assert model.shortfall(PROMPT, generate(model, "--xpus", 4)) == 0
 
 
+@pytest.mark.parametrize("scaling", [{}, {"rope_type": "linear", "factor": 3}])
+def test_rope_scaling_beside_rope_parameters_keeps_their_theta(scaling, tmp_path):
+    model = Llama(tmp_path, rope_scaling=scaling)
+    config = model.config | {"rope_parameters": {"rope_type": "default", "rope_theta": 500.0}}
+    del config["rope_theta"]
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    assert model.shortfall(PROMPT, generate(model)) == 0
+
+
+@pytest.mark.parametrize("kept", [["lm_head"], ["lm_head", "model.embed_tokens"]])
+def test_tied_embeddings_may_be_kept_under_either_name_or_both(kept, tmp_path):
+    model = Llama(tmp_path, tie_word_embeddings=True)
+    tensors = dict(model.tensors)
+    table = tensors.pop("model.embed_tokens.weight")
+    tensors |= {f"{name}.weight": table for name in kept}
+    write_safetensors(tmp_path / "model.safetensors", tensors)
+    assert model.shortfall(PROMPT, generate(model)) == 0
+
+
 def test_a_sharded_checkpoint_and_a_config_as_an_editor_saves_it(tmp_path):
     model = Llama(tmp_path / "my model")
     (model.folder / "model.safetensors").unlink()

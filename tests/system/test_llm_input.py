@@ -36,6 +36,8 @@ def refusal(model, *options, prompt="1", steps=1, node=""):
         ({"quantization_config": {"bits": 4}}, "quantized checkpoints are not supported"),
         ({"rope_scaling": {"rope_type": "yarn"}}, 'rope_scaling.rope_type is "yarn"'),
         ({"rope_parameters": {"rope_type": "linear"}}, "rope_parameters.factor is missing"),
+        ({"rope_scaling": {"factor": 8}}, "rope_scaling.rope_type is missing"),
+        ({"tie_word_embeddings": True}, "is true, but lm_head.weight differs from model.embed"),
         ({"rope_scaling": 2}, "rope_scaling is 2, not an object"),
         ({"hidden_size": None}, "hidden_size is missing"),
         ({"hidden_size": "70"}, 'hidden_size is "70", not a whole number'),
@@ -72,6 +74,8 @@ def with_header(text):
         ("model.safetensors", lambda good: good[:5], "is cut short"),
         ("model.safetensors", lambda good: good[:500], "is cut short"),
         ("model.safetensors", lambda good: good[:-1], "is cut short"),
+        ("model.safetensors", lambda good: good[:5000] + good, "5000 bytes longer than its header"),
+        ("model.safetensors", lambda good: good.replace(b"\n", b"\r\n"), "longer than its header"),
         ("model.safetensors", lambda _: b"version https://git-lfs.github.com/spec/v1\n", "LFS"),
         ("model.safetensors", lambda _: with_header(b"{oops"), "is not valid JSON"),
         ("model.safetensors", lambda _: with_header(b'{"a": 1}'), 'the entry of "a" is damaged'),
@@ -89,6 +93,8 @@ def test_a_damaged_file(model, file, damage, message):
         ({"dtype": "F8_E4M3"}, f'{UP} has the dtype "F8_E4M3"'),
         ({"dtype": "F16"}, "but its shape and dtype take"),
         ({"shape": [173, -70]}, "is damaged"),
+        ({"data_offsets": [0, 173 * 70 * 4]}, "its tensors overlap at offset 0"),
+        ({"data_offsets": [0, 0]}, "its tensors leave a gap"),
         ({"data_offsets": [0]}, "is damaged"),
         ({"data_offsets": [0, 2**64 - 1]}, "is cut short"),
     ],
@@ -103,6 +109,13 @@ def test_a_tensor_that_a_llama_does_not_have(model):
     extra = {"model.layers.0.self_attn.q_norm.weight": np.ones(10, np.float32)}
     write_safetensors(model.folder / "model.safetensors", model.tensors | extra)
     assert "q_norm" in refusal(model)
+
+
+@pytest.mark.parametrize(("name", "value"), [(UP, np.inf), ("lm_head.weight", np.nan)])
+def test_a_weight_that_spoils_the_logits(model, name, value):
+    model.tensors[name][9, 3] = value
+    write_safetensors(model.folder / "model.safetensors", model.tensors)
+    assert "a logit for position 1 is nan" in refusal(model, node="--set xpus=1 --set clusters=1")
 
 
 def test_an_index_cannot_lead_out_of_its_folder(model):

@@ -34,6 +34,25 @@ bool is_list_of_sizes(const nlohmann::json& value) {
            });
 }
 
+/// The format has no checksum, but its tensors must fill the data exactly. So a file shows that it
+/// has gained bytes, from a download that was resumed or a change of its line ends.
+void check_filled(const std::string& file, std::vector<std::pair<uint64_t, uint64_t>> extents,
+                  uint64_t size) {
+    std::ranges::sort(extents);
+    uint64_t filled = 0;
+    for (const auto& [first, end] : extents) {
+        if (first != filled) {
+            throw InputError("{} is damaged: its tensors {} at offset {}", file,
+                             first < filled ? "overlap" : "leave a gap", std::min(first, filled));
+        }
+        filled = end;
+    }
+    if (filled != size) {
+        throw InputError("{} is damaged: it is {} bytes longer than its header says", file,
+                         size - filled);
+    }
+}
+
 }  // namespace
 
 Checkpoint::Checkpoint(const std::filesystem::path& folder) : folder_(folder) {
@@ -66,6 +85,7 @@ void Checkpoint::add_file(const std::filesystem::path& path) {
     nlohmann::json header =
         parse_object(bytes.subspan(sizeof length, length), "the header of " + file);
     header.erase("__metadata__");
+    std::vector<std::pair<uint64_t, uint64_t>> extents;
     for (const auto& [name, value] : header.items()) {
         if (!value.is_object() || !value["dtype"].is_string() ||
             !is_list_of_sizes(value["shape"]) || !is_list_of_sizes(value["data_offsets"]) ||
@@ -81,7 +101,9 @@ void Checkpoint::add_file(const std::filesystem::path& path) {
         if (!entries_.emplace(name, entry).second) {
             throw InputError("{}: {} is in {} as well", file, brief(name), entries_[name].file);
         }
+        extents.emplace_back(first, end);
     }
+    check_filled(file, std::move(extents), data.size());
 }
 
 StoredMatrix Checkpoint::take(const std::string& name, const std::vector<uint64_t>& shape) {

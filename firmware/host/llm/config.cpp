@@ -30,6 +30,8 @@ public:
         return entry == object_.end() || entry->is_null() ? nullptr : &*entry;
     }
 
+    bool is_empty() const { return object_.empty(); }
+
     [[noreturn]] void refuse(const char* key, std::string_view why) const {
         const json* value = find(key);
         if (value == nullptr) {
@@ -134,10 +136,13 @@ void scale_as_llama3(std::vector<float>& frequencies, const Settings& rope) {
 
 /// Transformers 5 gathers in rope_parameters what was rope_theta and rope_scaling.
 std::vector<float> read_frequencies(const Settings& settings, uint32_t head_size) {
-    const auto rope = settings.part(settings.find("rope_scaling") != nullptr ? "rope_scaling"
-                                                                             : "rope_parameters");
+    const auto scaling = settings.part("rope_scaling");
+    const auto parameters = settings.part("rope_parameters");
+    const auto& rope = scaling && !scaling->is_empty() ? scaling : parameters;
     float theta = settings.positive("rope_theta", 10000.0F);
-    theta = rope ? rope->positive("rope_theta", theta) : theta;
+    for (const auto& part : {parameters, scaling}) {
+        theta = part ? part->positive("rope_theta", theta) : theta;
+    }
     std::vector<float> frequencies;
     for (uint32_t element = 0; element < head_size; element += 2) {
         const float exponent = static_cast<float>(element) / static_cast<float>(head_size);
@@ -147,8 +152,12 @@ std::vector<float> read_frequencies(const Settings& settings, uint32_t head_size
         return frequencies;
     }
     rope->support_only("partial_rotary_factor", 1);
-    const char* key = rope->find("rope_type") != nullptr ? "rope_type" : "type";
+    const char* key =
+        rope->find("rope_type") == nullptr && rope->find("type") != nullptr ? "type" : "rope_type";
     const json* type = rope->find(key);
+    if (type == nullptr && rope->find("factor") != nullptr) {
+        rope->refuse(key, "");
+    }
     if (type == nullptr || *type == "default") {
         return frequencies;
     }

@@ -3,6 +3,7 @@
 #include <maia/compute.h>
 
 #include <cmath>
+#include <cstddef>
 #include <functional>
 
 namespace maia::llm {
@@ -223,7 +224,8 @@ private:
             const maia_tensor positions = counts(hub, sram_.positions);
             if (&rank == &ranks_.front()) {
                 const maia_tensor ids = counts(hub, sram_.ids);
-                move_rows(hub, MAIA_OPCODE_GATHER, ids, placement_.tokens(), positions);
+                move_rows(hub, MAIA_OPCODE_GATHER, ids, columns_of(placement_.tokens(), {0, 1}),
+                          positions);
                 move_rows(hub, MAIA_OPCODE_GATHER, residual(rank), placement_.embeddings(), ids);
             } else {
                 schedule_.copy(sender(ranks_.front(), &rank - ranks_.data()), residual(rank),
@@ -346,11 +348,13 @@ private:
             return Part{multiply(rank, kLogits, 0, normalize(rank, 2 * config_.layers, 1)),
                         rank.partition.vocabulary.first};
         });
-        const maia_tensor best = rows_of(buffer(hub, sram_.best, 1), {0, 1});
-        const maia_tensor id = rows_of(counts(hub, sram_.ids), {0, 1});
+        maia_tensor token = rows_of(placement_.tokens(), {0, 1});
+        token.address = maia_sram_base(hub) + sram_.best;
+        const maia_tensor id = maia_row(token.address + offsetof(Token, id), MAIA_TYPE_U32, 1);
+        const maia_tensor best = maia_row(token.address + offsetof(Token, logit), MAIA_TYPE_F32, 1);
         schedule_.add(maia_tvp_queue(hub), maia_top_k_descriptor(best, id, logits), {best, id},
                       {logits});
-        move_rows(hub, MAIA_OPCODE_SCATTER, id, placement_.tokens(),
+        move_rows(hub, MAIA_OPCODE_SCATTER, token, placement_.tokens(),
                   rows_of(counts(hub, sram_.ends), {shape_.tokens - 1, 1}));
     }
 

@@ -1,6 +1,7 @@
 #include "firmware/host/llm/generator.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "firmware/host/llm/errors.hpp"
@@ -104,7 +105,9 @@ void Generator::attempt() {
 
 /// Whole batches, as far as each span allows, and then the last tokens, which predict one more.
 void Generator::prefill(const Placement& placement) {
-    node_.write(placement.tokens().address, tokens_);
+    std::vector<Token> known(tokens_.size());
+    std::ranges::transform(tokens_, known.begin(), [](uint32_t id) { return Token{.id = id}; });
+    node_.write(placement.tokens().address, known);
     const uint32_t batch = placement.batch();
     const uint32_t length = tokens_.size();
     const uint32_t last = (length - 1) / batch * batch;
@@ -134,11 +137,21 @@ void Generator::run_passes(const Placement& placement, PassShape shape, uint32_t
     execute(schedule_pass(placement, shape), passes, phase, [&] {
         phase.tokens += shape.tokens;
         if (shape.predicts) {
-            const uint64_t address = placement.tokens().address + tokens_.size() * sizeof(uint32_t);
-            on_token_(tokens_.emplace_back(node_.read_word(address)));
+            on_token_(tokens_.emplace_back(read_next_id(placement)));
         }
         return !is_done();
     });
+}
+
+/// The TVP ranks a NaN above any number, so the chosen logit is finite only if none is NaN.
+uint32_t Generator::read_next_id(const Placement& placement) {
+    Token token;
+    node_.read(placement.tokens().address + tokens_.size() * sizeof token, &token, sizeof token);
+    if (!std::isfinite(token.logit)) {
+        throw InputError("{}: a logit for position {} is {}; the weights may be damaged",
+                         options_.model.string(), tokens_.size(), token.logit);
+    }
+    return token.id;
 }
 
 /// The time is that of the passes alone, without that of setting them up. If `after_pass` returns

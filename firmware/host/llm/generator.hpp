@@ -27,6 +27,7 @@ private:
     void decode(const Placement& placement);
     void run_passes(const Placement& placement, PassShape shape, uint32_t position, uint32_t passes,
                     Phase& phase);
+    uint32_t read_next_id(const Placement& placement);
     void execute(const Schedule& schedule, uint32_t passes, Phase& phase,
                  const std::function<bool()>& after_pass);
     void measure(Phase& phase, const std::function<void()>& work);

@@ -1,8 +1,20 @@
 #include "firmware/host/llm/model.hpp"
 
+#include <cstring>
+
 #include "firmware/host/llm/errors.hpp"
 
 namespace maia::llm {
+
+namespace {
+
+/// Of two matrices of one shape.
+bool are_identical(const StoredMatrix& one, const StoredMatrix& other) {
+    return one.type == other.type &&
+           std::memcmp(one.data, other.data, one.rows * one.row_bytes()) == 0;
+}
+
+}  // namespace
 
 Model::Model(const std::filesystem::path& folder)
     : config(read_config(folder / "config.json")), checkpoint(folder) {
@@ -17,7 +29,12 @@ Model::Model(const std::filesystem::path& folder)
     const bool has_only_head =
         config.ties_embeddings && !checkpoint.has(embeddings_name) && checkpoint.has(head_name);
     embeddings = checkpoint.take(has_only_head ? head_name : embeddings_name, table);
-    head = config.ties_embeddings ? embeddings : checkpoint.take(head_name, table);
+    const bool has_head = !config.ties_embeddings || checkpoint.has(head_name);
+    head = has_head ? checkpoint.take(head_name, table) : embeddings;
+    if (config.ties_embeddings && has_head && !are_identical(head, embeddings)) {
+        throw InputError("{}: tie_word_embeddings is true, but {} differs from {}", folder.string(),
+                         head_name, embeddings_name);
+    }
     for (uint32_t number = 0; number < config.layers; ++number) {
         const auto take = [&](const char* name, const std::vector<uint64_t>& shape) {
             return checkpoint.take(fmt::format("model.layers.{}.{}.weight", number, name), shape);
@@ -36,9 +53,9 @@ Model::Model(const std::filesystem::path& folder)
     }
     final_norm = checkpoint.take("model.norm.weight", {hidden});
 
-    // To leave a tensor out would be to run another model, but for these two, which repeat others.
+    // To leave a tensor out would be to run another model, but for one that config.json implies.
     for (const std::string& name : checkpoint.rest()) {
-        if (name != head_name && !name.ends_with("rotary_emb.inv_freq")) {
+        if (!name.ends_with("rotary_emb.inv_freq")) {
             throw InputError(
                 "{} has the tensor {}, which is not supported in the Llama of its "
                 "config.json",

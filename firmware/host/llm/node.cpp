@@ -69,11 +69,9 @@ void Node::write(uint64_t address, const void* data, size_t size) {
     host_bytes_ += size;
 }
 
-uint32_t Node::read_word(uint64_t address) {
-    uint32_t word = 0;
-    check(maia_copy_from_device(handle(), &word, address, sizeof word));
-    host_bytes_ += sizeof word;
-    return word;
+void Node::read(uint64_t address, void* data, size_t size) {
+    check(maia_copy_from_device(handle(), data, address, size));
+    host_bytes_ += size;
 }
 
 maia_job_t Node::submit(maia_handle_t queue, const std::vector<maia_descriptor>& list) {

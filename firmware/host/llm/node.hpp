@@ -40,7 +40,7 @@ public:
         write(address, data.data(), data.size() * sizeof(Element));
     }
 
-    uint32_t read_word(uint64_t address);
+    void read(uint64_t address, void* data, size_t size);
 
     maia_job_t submit(maia_handle_t queue, const std::vector<maia_descriptor>& list);
 

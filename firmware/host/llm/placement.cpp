@@ -11,6 +11,7 @@ namespace maia::llm {
 namespace {
 
 constexpr uint32_t kLargestBatch = 32;
+constexpr uint32_t kTokenWords = sizeof(Token) / sizeof(uint32_t);
 
 /// A tile with fewer weights a layer than this spends its time on descriptors instead.
 constexpr uint64_t kWeightsPerTile = 1 << 17;
@@ -85,7 +86,7 @@ Placement::Placement(Node& node, const Model& model, Share xpus, const Placement
     embeddings_ = maia_matrix(0, table.type, table.rows, table.columns);
     embeddings_.address = allocate(node, hub, maia_tensor_bytes(embeddings_));
     node.write(embeddings_.address, table.data, maia_tensor_bytes(embeddings_));
-    tokens_ = maia_matrix(0, MAIA_TYPE_U32, options_.positions + 1, 1);
+    tokens_ = maia_matrix(0, MAIA_TYPE_U32, options_.positions + 1, kTokenWords);
     tokens_.address = allocate(node, hub, maia_tensor_bytes(tokens_));
 }
 
@@ -161,7 +162,7 @@ std::vector<uint64_t> Placement::map_sram() {
         .all_activated = take(batch * config_.intermediate),
         .change = take(batch * config_.hidden),
         .logits = take(config_.vocabulary),
-        .best = take(1),
+        .best = take(kTokenWords),
     };
     return offsets;
 }

@@ -19,6 +19,12 @@ struct PlacementOptions {
     uint32_t positions = 0;  ///< That the cache holds.
 };
 
+/// As the device holds it.
+struct Token {
+    uint32_t id = 0;
+    float logit = 0;  ///< With which it was chosen, if it was.
+};
+
 /// Offsets in a tile's SRAM, which are the same in every tile.
 struct SramMap {
     // Of every worker.
@@ -30,7 +36,8 @@ struct SramMap {
     uint64_t positions, ends, ids, angles, residual, norm_weights, normed;
     uint64_t own;       ///< The rank's part of a product.
     uint64_t attended;  ///< The rank's part of attention's result.
-    uint64_t all_attended, all_activated, change, logits, best;  ///< All ranks' parts together.
+    uint64_t all_attended, all_activated, change, logits;  ///< All ranks' parts together.
+    uint64_t best;                                         ///< A Token.
 };
 
 struct Worker {
@@ -72,7 +79,7 @@ public:
 
     // The first rank alone has these.
     maia_tensor embeddings() const { return embeddings_; }
-    maia_tensor tokens() const { return tokens_; }  ///< One column, by position.
+    maia_tensor tokens() const { return tokens_; }  ///< A row is a Token, by position.
 
     const Config& config() const { return config_; }
     const std::vector<Rank>& ranks() const { return ranks_; }
