@@ -1,6 +1,7 @@
 // A design written in the test: its ports are words, and a function runs at each rising edge.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <map>
 #include <string>
@@ -24,11 +25,14 @@ public:
         for (const auto& [name, width] : widths) {
             auto& [key, value] = *values_.try_emplace(name).first;
             ports_.insert(ports_.end() - 1,
-                          {key.c_str(), flow == Flow::kInput, width - 1, 0, &value});
+                          {key.c_str(), flow == Flow::kInput, width - 1, 0, value.data()});
         }
     }
 
-    uint64_t& operator[](const std::string& port) { return values_.at(port); }
+    /// The port's lowest 64 bits.
+    uint64_t& operator[](const std::string& port) { return values_.at(port)[0]; }
+
+    uint8_t* bytes(const std::string& port) { return reinterpret_cast<uint8_t*>(&(*this)[port]); }
 
     /// Whether a channel such as "ar" has a transfer at this edge.
     bool takes(const std::string& channel) {
@@ -65,7 +69,7 @@ private:
         }
     }
 
-    std::map<std::string, uint64_t> values_;
+    std::map<std::string, std::array<uint64_t, 8>> values_;
     std::vector<RtlPort> ports_{RtlPort{}};
 };
 

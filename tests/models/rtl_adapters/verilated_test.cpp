@@ -77,7 +77,7 @@ TEST_P(ScratchpadWidthTest, EachWriteToAStreamIsAPacketAndItsBytesComeBack) {
     EXPECT_EQ(try_write(target(3), 0), Response::kBusError);
 }
 
-INSTANTIATE_TEST_SUITE_P(Bits, ScratchpadWidthTest, testing::Values(32, 512));
+INSTANTIATE_TEST_SUITE_P(Bits, ScratchpadWidthTest, testing::Values(32, 64, 128, 256, 512));
 
 TEST_F(ScratchpadTest, ByteEnablesAndAStreamingWidthAreHonoured) {
     tlm_utils::simple_initiator_socket<ScratchpadTest> socket("outsider");
