@@ -58,6 +58,13 @@ AxiMaster::AxiMaster(const sc_core::sc_object& block, Design& design, const Bloc
             "port '{}' has {} bits, too few for a global address; give its master 'windows'",
             address.name(), address.address_bits()));
     }
+    // Such bursts would all be in context 0, which nothing checks.
+    for (const auto& [pins, user] : {std::pair(&pins_.ar, "aruser"), {&pins_.aw, "awuser"}}) {
+        if (tells_causes_ && pins->valid.is_present() && !pins->user.is_present()) {
+            throw BindError(fmt::format("'user_is_context' needs a port for {} beside '{}'", user,
+                                        pins->valid.name()));
+        }
+    }
 }
 
 void AxiMaster::drive(Time edge) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "models/common/probe.hpp"
 #include "models/rtl/design.hpp"
 #include "models/rtl/master_port.hpp"
 #include "models/rtl/tlm_bridges.hpp"
@@ -32,8 +33,10 @@ public:
     TlmBlock(const sc_module_name& name, const TlmTable& table, const BlockSpec& spec,
              const Initiator& who)
         : Block(name), spec_(spec), model_(table.create("model")) {
-        if (!spec.idle.empty() || spec.stress.stalls != 0 || spec.stress.errors != 0) {
-            throw BindError("'idle' and 'stress' are for RTL, and this is a TLM model");
+        if (!spec.idle.empty() || spec.stress.stalls != 0 || spec.stress.errors != 0 ||
+            std::ranges::any_of(spec.masters, &MasterSpec::user_is_context)) {
+            throw BindError(
+                "'idle', 'stress' and 'user_is_context' are for RTL, and this is a TLM model");
         }
         bind_sockets(who);
         bind_clock_and_reset();
@@ -104,7 +107,7 @@ private:
             auto& socket = claim<sc_core::sc_export<tlm::tlm_fw_transport_if<>>>(
                 target.ports.prefix, "TLM-2.0 target socket");
             auto bridge = std::make_unique<TargetBridge>(
-                indexed_name("target", targets.size()).c_str(), socket, spec_.quiet_errors);
+                indexed_name("target", targets.size()).c_str(), socket, spec_);
             targets.push_back(&bridge->socket);
             parts_.push_back(std::move(bridge));
         }
@@ -229,6 +232,11 @@ private:
         if (sc_core::sc_is_running()) {
             reset_changes_.notify(sc_core::SC_ZERO_TIME);
         }
+    }
+
+    /// The platform itself never stops the kernel, which cannot then be started again.
+    void end_of_simulation() override {
+        emit(BlockFailed{now(), name(), "this TLM model or another has called sc_stop", nullptr});
     }
 
     void drive_reset() {

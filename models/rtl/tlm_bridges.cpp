@@ -2,6 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <mutex>
+
+#include "models/common/probe.hpp"
+#include "models/rtl/block.hpp"
+
 namespace maia {
 
 namespace {
@@ -20,17 +25,33 @@ tlm::tlm_base_socket_if& halves_of(sc_core::sc_object& socket) {
     return *halves;
 }
 
+/// A reset unwinds a model's thread from wherever it waits, which may be inside a bridge.
+template <class Work>
+class OnLeaving {
+public:
+    explicit OnLeaving(Work work) : work_(std::move(work)) {}
+    ~OnLeaving() { work_(); }
+
+    OnLeaving(const OnLeaving&) = delete;
+    OnLeaving& operator=(const OnLeaving&) = delete;
+
+private:
+    Work work_;
+};
+
 }  // namespace
 
 TargetBridge::TargetBridge(const sc_module_name& name,
-                           sc_core::sc_export<tlm::tlm_fw_transport_if<>>& model, bool quiet_errors)
-    : Target(name), model_(model), quiet_errors_(quiet_errors) {
+                           sc_core::sc_export<tlm::tlm_fw_transport_if<>>& model,
+                           const BlockSpec& spec)
+    : Target(name), model_(model), spec_(spec) {
     dynamic_cast<sc_core::sc_port_b<tlm::tlm_bw_transport_if<>>&>(halves_of(model).get_base_port())
         .bind(static_cast<tlm::tlm_bw_transport_if<>&>(*this));
+    timeout_.on_expiry([this] { give_up(); });
 }
 
 void TargetBridge::declare_state(State& state) {
-    if (under_way_ != 0) {
+    if (!calls_.empty()) {
         state.cannot_be_saved("an access is waiting in the model");
     }
 }
@@ -41,17 +62,40 @@ void TargetBridge::transport(Payload& payload, sc_core::sc_time& delay) {
         return;
     }
     const Address offset = payload.get_address();
-    ++under_way_;
-    model_->b_transport(payload, delay);
-    --under_way_;
+    call_model(payload, delay);
     payload.set_dmi_allowed(false);
-    if (!payload.is_response_ok() && !quiet_errors_) {
+    if (!payload.is_response_ok() && !spec_.quiet_errors) {
         refuse(payload, delay,
                fmt::format("{} bytes at offset {:#x} of {}, which answered {}",
                            payload.get_data_length(), offset, get_parent_object()->name(),
                            payload.get_response_string()),
                {}, payload.get_response_status());
     }
+}
+
+void TargetBridge::call_model(Payload& payload, sc_core::sc_time& delay) {
+    const auto* access = payload.get_extension<Access>();
+    const Time deadline =
+        saturating_add(now() + from_sc(delay), spec_.frequency.cycles(spec_.timeout_cycles));
+    const auto call =
+        calls_.insert(calls_.end(), {deadline, direction_of(payload), payload.get_address(),
+                                     access != nullptr ? access->initiator : nullptr});
+    timeout_.set(calls_.front().deadline);
+    const OnLeaving forget([this, call] {
+        calls_.erase(call);
+        timeout_.set(calls_.empty() ? kNever : calls_.front().deadline);
+    });
+    model_->b_transport(payload, delay);
+}
+
+void TargetBridge::give_up() {
+    const Call& call = calls_.front();
+    emit(BlockFailed{
+        now(), get_parent_object()->name(),
+        fmt::format("no answer to a {} of offset {:#x}: b_transport has not returned in {} cycles",
+                    call.direction == Direction::kRead ? "read" : "write", call.offset,
+                    spec_.timeout_cycles),
+        call.initiator});
 }
 
 MasterBridge::MasterBridge(const sc_module_name& name,
@@ -94,7 +138,8 @@ void MasterBridge::transport(Payload& payload, sc_core::sc_time& delay) {
     Time ends = begins;
     Response response = Response::kOk;
     ++under_way_;
-    one_at_a_time_.lock();
+    const OnLeaving count([this] { --under_way_; });
+    const std::scoped_lock lock(one_at_a_time_);
     // Each run of enabled bytes within the streaming width is an access, and they overlap in time.
     for (size_t start = 0, end = 1; start < data.size() && response == Response::kOk;
          start = end++) {
@@ -109,8 +154,6 @@ void MasterBridge::transport(Payload& payload, sc_core::sc_time& delay) {
                         data.subspan(start, end - start), taken);
         ends = std::max(ends, now() + taken);
     }
-    one_at_a_time_.unlock();
-    --under_way_;
     delay = to_sc(std::max(ends - now(), Time{}));
     if (response != Response::kOk) {
         payload.set_response_status(response == Response::kOutOfReach

@@ -2,20 +2,33 @@
 // model's sockets may have any width.
 #pragma once
 
+#include <list>
+
 #include "models/common/target.hpp"
 #include "models/rtl/master_port.hpp"
 
 namespace maia {
 
-/// Leads to a target socket. The model sees no ignore command, and grants no DMI.
+/// Leads to a target socket. The model sees no ignore command, and grants no DMI. It fails if it
+/// keeps an access waiting for the specification's `timeout_cycles`.
 class TargetBridge : public Target, private tlm::tlm_bw_transport_if<> {
 public:
     TargetBridge(const sc_module_name& name, sc_core::sc_export<tlm::tlm_fw_transport_if<>>& model,
-                 bool quiet_errors);
+                 const BlockSpec& spec);
 
     void declare_state(State& state) override;
 
 private:
+    struct Call {
+        Time deadline;
+        Direction direction;
+        Address offset;
+        const Initiator* initiator;
+    };
+
+    void call_model(Payload& payload, sc_core::sc_time& delay);
+    void give_up();
+
     void transport(Payload& payload, sc_core::sc_time& delay) override;
     unsigned debug(Payload& payload) override { return model_->transport_dbg(payload); }
 
@@ -27,8 +40,9 @@ private:
     void invalidate_direct_mem_ptr(sc_dt::uint64 /*first*/, sc_dt::uint64 /*last*/) override {}
 
     sc_core::sc_export<tlm::tlm_fw_transport_if<>>& model_;
-    bool quiet_errors_;
-    unsigned under_way_ = 0;
+    const BlockSpec& spec_;
+    std::list<Call> calls_;  ///< Those that have not returned, oldest first.
+    Timer timeout_{*this, "timeout"};
 };
 
 /// Leads from an initiator socket, through its windows and a BusMaster. It grants no DMI.

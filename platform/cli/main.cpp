@@ -18,6 +18,12 @@ namespace maia {
 
 namespace {
 
+/// Whether it is SystemC's own, and not from a plug-in's model.
+bool is_the_kernels(const sc_core::sc_report& report) {
+    const std::string_view type = report.get_msg_type();
+    return type.starts_with("/OSCI/") || type.starts_with("/IEEE_Std_1666/");
+}
+
 /// The kernel's own handler writes to standard output, which is the guest's.
 void report_from_kernel(const sc_core::sc_report& report, const sc_core::sc_actions& /*actions*/) {
     if (report.get_severity() >= sc_core::SC_ERROR) {
@@ -25,6 +31,8 @@ void report_from_kernel(const sc_core::sc_report& report, const sc_core::sc_acti
     }
     if (report.get_severity() == sc_core::SC_WARNING) {
         fmt::print(stderr, "warning: SystemC: {}: {}\n", report.get_msg_type(), report.get_msg());
+    } else if (!is_the_kernels(report)) {
+        fmt::print(stderr, "note: SystemC: {}: {}\n", report.get_msg_type(), report.get_msg());
     }
 }
 
@@ -62,7 +70,9 @@ Outcome run(const std::vector<std::string>& arguments) {
         std::fprintf(stderr, "%s\n", error.what());
         return Outcome::kBadInput;
     } catch (const sc_core::sc_report& report) {
-        message = fmt::format("SystemC: {}: {}", report.get_msg_type(), report.get_msg());
+        message = fmt::format("SystemC: {}: {}\n  note: it was reported at {}:{}, at {}",
+                              report.get_msg_type(), report.get_msg(), report.get_file_name(),
+                              report.get_line_number(), report.get_time().to_string());
     } catch (const std::bad_alloc&) {
         message = "out of memory";
     } catch (const std::exception& error) {

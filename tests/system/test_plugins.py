@@ -29,9 +29,9 @@ def succeed(script, folder):
     return done.stdout
 
 
-def boot(folder, *changes, options=""):
-    """With rtl.yaml, after each (old, new) has been replaced in it."""
-    text = (folder / "my-block/rtl.yaml").read_text()
+def boot(folder, *changes, options="", form="rtl"):
+    """With rtl.yaml or tlm.yaml, after each (old, new) has been replaced in it."""
+    text = (folder / f"my-block/{form}.yaml").read_text()
     for old, new in changes:
         assert old in text
         text = text.replace(old, new, 1)
@@ -43,13 +43,19 @@ def boot(folder, *changes, options=""):
     )
 
 
-def boot_with_bug(folder, old, new, *changes):
-    """Builds the engine again after a change to its source."""
+def rebuild(folder, *changes):
+    """The engine, after each (old, new) has been replaced in its source."""
     source = (ROOT / "examples/plugins/word_dma.sv").read_text()
-    assert old in source
-    (folder / "my-block/word_dma.sv").write_text(source.replace(old, new))
+    for old, new in changes:
+        assert old in source
+        source = source.replace(old, new)
+    (folder / "my-block/word_dma.sv").write_text(source)
     succeed("cmake --build my-block/build --target word_dma", folder)
-    return boot(folder, *changes)
+
+
+def boot_with_bug(folder, old, new):
+    rebuild(folder, (old, new))
+    return boot(folder)
 
 
 def test_the_examples_work_against_an_installed_copy(tmp_path):
@@ -60,7 +66,7 @@ def test_the_examples_work_against_an_installed_copy(tmp_path):
     page = (ROOT / "docs/plugins.md").read_text()
     commands = "".join(re.findall(r"^```shell\n(.*?)^```$", page, re.MULTILINE | re.DOTALL))
     unoptimised = commands.replace(" -D ", " -D CMAKE_BUILD_TYPE=None -D ")
-    assert succeed(unoptimised, folder).count(COPIED) == 2
+    assert succeed(unoptimised, folder).count(COPIED) == 3
 
     (folder / "build").unlink()
     shutil.copytree(folder / "installed", folder / "moved", symlinks=True)
@@ -70,7 +76,9 @@ def test_the_examples_work_against_an_installed_copy(tmp_path):
     check_stress_and_dmi(folder)
     check_mistakes_in_the_configuration(folder)
     check_lockstep_with_the_tlm_model(folder)
+    check_bugs_in_lockstep(folder)
     check_bugs_in_the_rtl(folder)
+    check_reports_from_the_tlm_model(folder)
 
 
 def check_stress_and_dmi(folder):
@@ -116,6 +124,31 @@ def check_lockstep_with_the_tlm_model(folder):
     assert re.search(rf"from {TCP} at driver.c:\d+", done.stderr)
 
 
+def check_bugs_in_lockstep(folder):
+    rebuild(
+        folder,
+        ("output logic idle,", "input logic [2:0] bug, output logic idle,"),
+        ("= Identity;", "= Identity ^ 32'(bug == 1);"),
+        ("failed, done, !idle}", "failed, done && bug != 2, !idle}"),
+        ("irq = done;", "irq = bug == 4 ? done || bytes < 128 && !idle : done && bug != 3;"),
+        ("wdata = buffer[beat];", "wdata = buffer[beat] ^ 32'(bug == 5 && bytes < 100);"),
+        ("STATUS: {done, failed}", "STATUS: if (bug != 6) {done, failed}"),
+    )
+    findings = [
+        r"the read of offset 0x0\n  model: 0x414d4457\n  RTL:   0x414d4456",
+        r"the read of offset 0x14\n  model: 0x00000002\n  RTL:   0x00000000",
+        r"an output\n  model: raises its interrupt\n  RTL:   does not",
+        r"an interrupt\n.*\n  RTL:   raised it before that write",
+        r"the RTL's write of 64 bytes at 0x\w+2e80\n  model: a0 a9 .*\n  RTL:   a1 a9",
+        r"an output\n  model: lowers its interrupt\n  RTL:   does not",
+    ]
+    for bug, finding in enumerate(findings, 1):
+        tie = ("    idle:", f"    tie: {{bug: {bug}}}\n    idle:")
+        done = boot(folder, tie, options="--lockstep xpu0.word_dma")
+        assert done.returncode == 3
+        assert re.search(f"differs from its model at {finding}", done.stderr)
+
+
 def check_bugs_in_the_rtl(folder):
     fatal = 'always @(posedge clk) if (bytes == 12000) $fatal(1, "too long");\n  assign irq'
     done = boot_with_bug(folder, "assign irq", fatal)
@@ -127,6 +160,18 @@ def check_bugs_in_the_rtl(folder):
     assert done.returncode == 3
     assert "no answer to a read of offset 0x0: s_apb_pready has stayed low" in done.stderr
     assert re.search(rf"note: it was serving {TCP} at driver.c:\d+ \(main\)", done.stderr)
+
+
+def check_reports_from_the_tlm_model(folder):
+    source = folder / "my-block/word_dma_model.cpp"
+    anchor = "uint32_t value = 0;"
+    reports = 'SC_REPORT_INFO("dma", "hello"); sc_assert(offset != WORD_DMA_START);'
+    source.write_text(source.read_text().replace(anchor, reports + anchor))
+    succeed("cmake --build my-block/build --target word_dma_model", folder)
+    done = boot(folder, form="tlm")
+    assert done.returncode == 3
+    assert "note: SystemC: dma: hello" in done.stderr
+    assert re.search(r"offset != .*\n  note: it was reported at .*model.cpp:\d+", done.stderr)
 
 
 @pytest.fixture

@@ -277,6 +277,13 @@ TEST_F(AxiMasterTest, AnAddressThatChangesWhileItWaitsIsNamed) {
                 ElementsAre(HasSubstr("awaddr changed while awvalid was waiting for awready")));
 }
 
+TEST_F(AxiMasterTest, AMasterThatIsToBeCheckedMustNameAContextEachWay) {
+    spec.masters[0].user_is_context = true;
+    design.add(Flow::kOutput, {{"aruser", 48}});
+    EXPECT_EQ(bind_error_of([this] { design.make(spec); }),
+              "'user_is_context' needs a port for awuser beside 'awvalid'");
+}
+
 struct BadBurst {
     std::string name;
     std::deque<Ask> writes;

@@ -9,6 +9,7 @@ namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::IsEmpty;
 
 /// Passes accesses from a 64-bit socket to a 512-bit one, after a wait, and words from in to out.
 class Forwarder : public sc_core::sc_module, private tlm::tlm_analysis_if<uint64_t> {
@@ -109,6 +110,107 @@ TEST_F(TlmBlockTest, EachMistakeInTheSpecificationIsNamed) {
                 HasSubstr("nothing is connected to the model's offset"));
     EXPECT_THAT(error_with([](BlockSpec& s) { s.ties["offset"] = 1ULL << 32; }),
                 HasSubstr("does not fit"));
+    EXPECT_THAT(error_with([](BlockSpec& s) { s.masters[0].user_is_context = true; }),
+                HasSubstr("'user_is_context' are for RTL"));
+}
+
+/// Never answers at offset 0 and stops the kernel at 4. Each of its threads, when woken, reads the
+/// address that it was given. A reset starts the first again.
+class Unruly : public sc_core::sc_module {
+public:
+    static inline Unruly* last = nullptr;
+
+    tlm_utils::simple_target_socket<Unruly> in{"in"};
+    tlm_utils::simple_initiator_socket<Unruly> out{"out"};
+    sc_core::sc_in<bool> reset{"reset"};
+    std::array<sc_core::sc_event, 2> wake;
+    Address address = 0;
+    unsigned reads_done = 0;
+
+    SC_HAS_PROCESS(Unruly);
+
+    explicit Unruly(const sc_module_name& name) : sc_module(name) {
+        last = this;
+        in.register_b_transport(this, &Unruly::answer);
+        SC_THREAD(first);
+        async_reset_signal_is(reset, false);
+        SC_THREAD(second);
+    }
+
+private:
+    void answer(Payload& payload, sc_core::sc_time& /*delay*/) {
+        if (payload.get_address() == 4) {
+            sc_core::sc_stop();
+        }
+        wait(never_);
+    }
+
+    void first() { read_after(wake[0]); }
+    void second() { read_after(wake[1]); }
+
+    void read_after(const sc_core::sc_event& event) {
+        wait(event);
+        uint8_t byte = 0;
+        Payload payload;
+        payload.set_read();
+        payload.set_address(address);
+        payload.set_data_ptr(&byte);
+        payload.set_data_length(1);
+        payload.set_streaming_width(1);
+        sc_core::sc_time delay;
+        out->b_transport(payload, delay);
+        ++reads_done;
+    }
+
+    sc_core::sc_event never_;
+};
+
+class UnrulyModelTest : public BlockBench {
+protected:
+    UnrulyModelTest() {
+        static constexpr TlmTable kTable{
+            TlmTable::kVersion,
+            [](const char* name) -> sc_core::sc_module* { return new Unruly(name); }};
+        place(make_tlm_block("block", kTable,
+                             {.reset = "reset",
+                              .targets = {{{"in"}}},
+                              .masters = {{{"out"}}},
+                              .timeout_cycles = 1000},
+                             {}));
+        run(100ns);
+    }
+
+    static void read_in_thread(unsigned thread, Address address) {
+        Unruly::last->address = address;
+        Unruly::last->wake.at(thread).notify(sc_core::SC_ZERO_TIME);
+    }
+};
+
+TEST_F(UnrulyModelTest, AnAccessThatNeverReturnsFailsAtItsTimeout) {
+    read_in_thread(0, target(0));
+    run(990ns);
+    EXPECT_THAT(failures, IsEmpty());
+    run(100ns);
+    EXPECT_THAT(failures, ElementsAre("no answer to a read of offset 0x0: b_transport has not "
+                                      "returned in 1000 cycles"));
+}
+
+TEST_F(UnrulyModelTest, AThreadThatIsResetInAnAccessLeavesNothingBehind) {
+    read_in_thread(0, target(0));
+    run(100ns);
+    reset_block();
+    run(100ns);
+    read_in_thread(1, kRam);
+    run(2us);
+    EXPECT_EQ(Unruly::last->reads_done, 1U);
+    EXPECT_THAT(failures, IsEmpty());
+}
+
+TEST_F(UnrulyModelTest, StoppingTheKernelIsAFailure) {
+    const Listener<BlockFailed> end_the_run([](const BlockFailed&) { scheduler().stop(); });
+    read_in_thread(0, target(0) + 4);
+    scheduler().run(now() + 100ns);
+    EXPECT_THAT(failures, ElementsAre(HasSubstr("has called sc_stop")));
 }
 
 }  // namespace
