@@ -222,7 +222,7 @@ void Lockstep::log_wire(unsigned line, uint64_t word) {
 }
 
 void Lockstep::note_edge(unsigned line, uint64_t word) {
-    log_->device_worked_at = now();
+    log_->device_worked_at = log_->device_dealt_at = now();
     if (!log_->is_adrift && !(is_interrupt(line) && log_->interrupts_are_blurred)) {
         const Ledger::Entry* owed = log_->writes.oldest();
         wires_[line].edges.push_back({word, now(), owed ? owed->sequence : next_sequence_});
@@ -309,7 +309,7 @@ bool Lockstep::take_input(Step& step) {
     if (step.kind == Step::Kind::kAccess) {
         return !has_ended_ && take_access(step, is_level && !log.is_adrift);
     }
-    log.device_worked_at = now();
+    log.device_worked_at = log.device_dealt_at = now();
     device_->pulses_in[step.line].receive(step.word);
     return true;
 }
@@ -427,7 +427,7 @@ std::string Lockstep::ask_device(const Step& step) {
     payload.set_byte_enable_length(asked.enables.size());
     sc_core::sc_time delay;
     ports_->to_device[asked.line]->b_transport(payload, delay);
-    log_->device_is_free_at = now() + from_sc(delay);
+    log_->device_is_free_at = log_->device_dealt_at = now() + from_sc(delay);
     if (asked.direction == Direction::kWrite) {
         log_->device_worked_at = log_->device_is_free_at;
     }

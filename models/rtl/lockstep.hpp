@@ -100,6 +100,10 @@ public:
     Block& device() const { return *device_; }
     const Tally& tally() const { return tally_; }
 
+    /// When the device last took an input, made a write or read that matched, or changed a wire.
+    /// What it then fails to do may be certain only `timeout_cycles` later.
+    Time last_dealing() const { return log_->device_dealt_at; }
+
     void declare_state(State& state) override { state.cannot_be_saved("it is RTL in lockstep"); }
 
 private:
@@ -245,6 +249,7 @@ private:
 
         std::shared_ptr<const Provenance::Cause> device_cause;
         uint64_t device_reached = 0;  ///< The latest sequence that it has matched.
+        Time device_dealt_at{};
         Time device_matched_at{};
         Time device_worked_at{};
         Time device_is_free_at{};

@@ -306,7 +306,7 @@ bool Lockstep::check_rights(unsigned master, Direction direction, Range range,
 
 void Lockstep::note_match(uint64_t sequence) {
     log_->device_reached = std::max(log_->device_reached, sequence);
-    log_->device_worked_at = log_->device_matched_at = now();
+    log_->device_worked_at = log_->device_matched_at = log_->device_dealt_at = now();
 }
 
 void Lockstep::forget_reads(uint64_t before) {

@@ -95,13 +95,18 @@ void Cosimulation::record_waves(const CosimulationChoices& choices) {
     }
     bool has_signals = false;
     for (Block* block : blocks_) {
-        const bool is_followed = std::ranges::any_of(
-            locksteps_, [block](const Lockstep* each) { return &each->device() == block; });
+        const auto found = std::ranges::find(locksteps_, block,
+                                             [](const Lockstep* each) { return &each->device(); });
+        const bool is_followed = found != locksteps_.end();
         if (!is_followed && !waves_) {
             continue;
         }
+        std::function<Time()> last_dealing;
+        if (is_followed) {
+            last_dealing = [lockstep = *found] { return lockstep->last_dealing(); };
+        }
         WaveRecorder& recorder =
-            recorders_.try_emplace(block, block->name(), is_followed).first->second;
+            recorders_.try_emplace(block, block->name(), last_dealing).first->second;
         block->trace(recorder, is_followed ? Time{} : choices.waves_from,
                      is_followed ? kNever : choices.waves_until);
         if (waves_ && recorder.has_signals()) {

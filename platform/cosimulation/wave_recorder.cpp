@@ -4,6 +4,19 @@
 
 namespace maia {
 
+namespace {
+
+/// A cycle has two edges.
+constexpr size_t kHistoryMoments = 2 * WaveRecorder::kHistoryCycles;
+
+void keep_last_values(std::vector<WaveChange>& changes, std::map<unsigned, std::string>& values) {
+    for (WaveChange& change : changes) {
+        values[change.signal] = std::move(change.bits);
+    }
+}
+
+}  // namespace
+
 void WaveFile::add(Time time, unsigned signal, std::string_view bits) {
     if (time < from) {
         before_window_[signal] = bits;
@@ -40,27 +53,28 @@ void WaveRecorder::copy_to(WaveFile& file) {
 
 void WaveRecorder::write_history(FstFile& file) const {
     const unsigned first = file.declare(block_, declarations_);
-    for (unsigned signal = 0; signal < before_history_.size() && !history_.empty(); ++signal) {
-        if (!before_history_[signal].empty()) {
-            file.change(history_.front().time - Time{1}, first + signal, before_history_[signal]);
+    const auto write = [&](const auto& before, const std::deque<Moment>& moments) {
+        for (const auto& [signal, bits] : before) {
+            file.change(moments.front().time - Time{1}, first + signal, bits);
         }
-    }
-    for (const auto& [time, changes] : history_) {
-        for (const auto& [signal, bits] : changes) {
-            file.change(time, first + signal, bits);
+        for (const auto& [time, changes] : moments) {
+            for (const auto& [signal, bits] : changes) {
+                file.change(time, first + signal, bits);
+            }
         }
-    }
+    };
+    write(before_earlier_, earlier_);
+    write(before_latest_, latest_);
     file.finish({});
 }
 
 void WaveRecorder::declare(std::span<const std::string> scopes, std::string_view name,
                            unsigned width, unsigned signal) {
     declarations_.push_back({{scopes.begin(), scopes.end()}, std::string(name), width, signal});
-    before_history_.resize(std::max<size_t>(before_history_.size(), signal + 1));
 }
 
 void WaveRecorder::change(Time time, unsigned signal, std::string_view bits) {
-    if (keeps_history_) {
+    if (last_dealing_) {
         remember(time, signal, bits);
     }
     if (file_ != nullptr) {
@@ -69,17 +83,34 @@ void WaveRecorder::change(Time time, unsigned signal, std::string_view bits) {
 }
 
 void WaveRecorder::remember(Time time, unsigned signal, std::string_view bits) {
-    if (history_.empty() || history_.back().time != time) {
-        history_.push_back({time, {}});
+    if (latest_.empty() || latest_.back().time != time) {
+        latest_.push_back({time, {}});
     }
-    // A cycle has two edges.
-    if (history_.size() > 2 * kHistoryCycles) {
-        for (WaveChange& old : history_.front().changes) {
-            before_history_[old.signal] = std::move(old.bits);
+    if (latest_.size() > kHistoryMoments) {
+        retire(std::move(latest_.front()));
+        latest_.pop_front();
+    }
+    latest_.back().changes.push_back({signal, std::string(bits)});
+}
+
+void WaveRecorder::retire(Moment moment) {
+    retired_since_dealing_ = moment.time <= last_dealing_() ? 0 : retired_since_dealing_ + 1;
+    if (retired_since_dealing_ > kHistoryMoments / 2) {
+        keep_last_values(moment.changes, before_latest_);
+        return;
+    }
+    if (!before_latest_.empty()) {
+        keep_last_values(moment.changes, before_latest_);
+        moment.changes.clear();
+        for (auto& [signal, bits] : std::exchange(before_latest_, {})) {
+            moment.changes.push_back({signal, std::move(bits)});
         }
-        history_.pop_front();
     }
-    history_.back().changes.push_back({signal, std::string(bits)});
+    earlier_.push_back(std::move(moment));
+    if (earlier_.size() > kHistoryMoments) {
+        keep_last_values(earlier_.front().changes, before_earlier_);
+        earlier_.pop_front();
+    }
 }
 
 }  // namespace maia

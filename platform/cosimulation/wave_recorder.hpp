@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -39,11 +40,13 @@ private:
 
 class WaveRecorder final : public WaveSink {
 public:
-    /// How many of the cycles in which the block was clocked its history holds.
+    /// Its history holds the block's last so many clocked cycles, and as many before those. If the
+    /// block has long been quiet, the earlier ones are those around its last dealing instead.
     static constexpr size_t kHistoryCycles = 1000;
 
-    WaveRecorder(std::string block, bool keeps_history)
-        : block_(std::move(block)), keeps_history_(keeps_history) {}
+    /// Without `last_dealing` it keeps no history.
+    WaveRecorder(std::string block, std::function<Time()> last_dealing)
+        : block_(std::move(block)), last_dealing_(std::move(last_dealing)) {}
 
     bool has_signals() const { return !declarations_.empty(); }
 
@@ -62,13 +65,20 @@ private:
                  unsigned signal) override;
     void change(Time time, unsigned signal, std::string_view bits) override;
     void remember(Time time, unsigned signal, std::string_view bits);
+    void retire(Moment moment);
 
     std::string block_;
     std::vector<WaveDeclaration> declarations_;
 
-    bool keeps_history_;
-    std::deque<Moment> history_;
-    std::vector<std::string> before_history_;  ///< By signal.
+    std::function<Time()> last_dealing_;
+
+    // The history, in order of time. Where cycles are left out, only each signal's last value
+    // stays.
+    std::map<unsigned, std::string> before_earlier_;
+    std::deque<Moment> earlier_;
+    std::map<unsigned, std::string> before_latest_;
+    std::deque<Moment> latest_;
+    size_t retired_since_dealing_ = 0;
 
     WaveFile* file_ = nullptr;
     unsigned first_in_file_ = 0;

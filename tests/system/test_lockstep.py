@@ -1,5 +1,6 @@
 """Lockstep finds no difference in our RTL, and finds each planted bug where it first shows."""
 
+import json
 import os
 import re
 import runpy
@@ -154,6 +155,30 @@ def test_waveform_holds_the_wrong_value_and_replaces_no_file(maia_vp, tmp_path, 
     top = "xpu0.sync.lockstep.rtl"
     assert 0xFFFF in dict(waves[f"{top}.apb_prdata"].signal).values()
     assert 0x20000 in dict(waves[f"{top}.maia_sync.count"].signal).values()
+
+
+def test_waveform_holds_the_access_that_a_block_with_no_idle_output_failed_to_act_on(
+    maia_vp, tmp_path, directed
+):
+    plugin = {
+        **{key: value for key, value in PORTS["sync"].items() if key != "idle"},
+        "library": str(BUILD / "tests/buggy_sync.so"),
+        "replaces": "xpu0.sync",
+        "tie": {"bug": PLANTER["number_of"]("lost_wake")},
+        "timeout_cycles": 10_000,
+    }
+    options = "--set", f"plugins={json.dumps({'mine': plugin})}", "--lockstep=xpu0.sync"
+    assert "sends 5 on wake_tdata" in maia_vp("run", directed, *ONE_XPU, *options, status=3).stderr
+
+    waves = Waveform(str(tmp_path / "xpu0.sync.fst"))
+    clock, selected = (
+        [time for time, value in waves[f"xpu0.sync.lockstep.rtl.{port}"].signal if value == 1]
+        for port in ("clk", "apb_psel")
+    )
+    period = clock[-1] - clock[-2]
+    assert clock[-1] - selected[-1] > 9000 * period
+    assert sum(abs(time - selected[-1]) < 400 * period for time in clock) > 700
+    assert len(clock) <= 2002
 
 
 def test_rtl_can_be_the_reference_for_other_rtl(maia_vp, directed):
