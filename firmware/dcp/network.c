@@ -28,6 +28,7 @@ static uint32_t to_switch;
 static uint32_t reported_down;
 
 static unsigned partner;
+static bool has_met_partner;
 
 static uint32_t ports_up(void) {
     return maia_nic_links(0) | maia_nic_links(1) << PORTS_A_DIE;
@@ -62,13 +63,29 @@ void enable_ports(const struct maia_geometry* geometry) {
     }
 }
 
+static void await_ports(uint32_t ports) {
+    struct maia_poll poll = maia_poll_for_us(GRACE_US);
+    while ((ports & ~ports_up()) != 0 && maia_poll_again(&poll)) {
+    }
+}
+
+/* XPUs boot in any order, so no port to the partner is at fault before one of them has been up. */
+static uint32_t expected_ports(void) {
+    if (!has_met_partner && (ports_up() & to_partner) != 0) {
+        has_met_partner = true;
+        await_ports(to_partner);
+    }
+    return to_switch | (has_met_partner ? to_partner : 0);
+}
+
 /*
  * The hardware passes over a dead port at once, and over the partner's route when all its ports are
  * dead, so the routes keep every cabled port and there is only news to pass on.
  */
 static void report_links(void) {
+    const uint32_t expected = expected_ports();
     const uint32_t up = ports_up();
-    const uint32_t down = (to_partner | to_switch) & ~up;
+    const uint32_t down = expected & ~up;
     for (unsigned port = 0; port < MAIA_IO_DIES * PORTS_A_DIE; ++port) {
         const uint32_t bit = 1U << port;
         if ((down ^ reported_down) & bit) {
@@ -89,9 +106,7 @@ void start_network(const struct maia_geometry* geometry) {
     while (cabled != 0 && ports_up() == 0) {
         pause_or_fail(&poll, MAIA_BOOT_ERROR_NETWORK, maia_io_unit(geometry->xpu, 0));
     }
-    poll = maia_poll_for_us(GRACE_US);
-    while (ports_up() != cabled && maia_poll_again(&poll)) {
-    }
+    await_ports(cabled);
 
     maia_route_set(PARTNER_ROUTE, partner, partner, to_partner);
     maia_route_set(SWITCH_ROUTE, 0, geometry->xpus - 1, to_switch);

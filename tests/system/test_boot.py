@@ -73,7 +73,9 @@ def test_ccps_and_tcps_boot_in_silence(maia_vp, tmp_path):
 
 def test_an_xpu_boots_whose_partner_never_enables_its_ports(stats, replaced):
     idle = replaced("xpu1.dcp", "maia_host_report_ready(1, 0); maia_halt();")
-    assert stats(*settings(xpus=2), *idle)["cores_booted"] == 53 + 1
+    result = stats(*settings(xpus=2), *idle)
+    assert result["cores_booted"] == 53 + 1
+    assert result["faults_reported"] == []
 
 
 def test_a_booted_node_feeds_its_watchdog_for_a_second(maia_vp):

@@ -84,6 +84,7 @@ def test_four_devices_boot_and_transfer(tmp_path):
         for xpu in range(4)
         for line in (f"cores_online:{processors}", "state:ready")
     ]
+    assert "remedy" not in printed["log"], "firmware has reported a fault"
 
 
 def test_transfers_through_bounce_buffers(tmp_path):

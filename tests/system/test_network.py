@@ -165,6 +165,12 @@ def test_firmware_reports_a_link_that_goes_and_comes_back(run):
         ]
 
 
+def test_port_to_the_partner_that_never_trains_is_reported_at_both_ends(run):
+    fault = {"kind": "link_down", "in": "xpu0.io1.nic", "index": 3}
+    stats = run(streams(TO_PARTNER, size=MIB), faults={"inject": [fault]})
+    assert reported(stats) == {(unit, "link_down", "rerouted") for unit in ("xpu0.io1", "xpu1.io1")}
+
+
 def test_node_boots_and_works_with_a_port_that_never_trains(run):
     fault = {"kind": "link_down", "in": "xpu2.io0.nic", "index": 15}
     stats = run(streams(TO_SWITCH, size=MIB), faults={"inject": [fault]})
