@@ -8,6 +8,9 @@ import subprocess
 from guest import KERNEL
 from tool import BUILD, ROOT, run_tool
 
+# The packages are fetched again only when there is a newer backport.
+DOWNLOADS = BUILD / "backported-headers"
+
 
 def output_of(*command, cwd=None):
     done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
@@ -46,8 +49,14 @@ def unpack_backported_headers(folder):
 
     output_of("apt-get", *apt, "-oAPT::Update::Error-Mode=any", "update")
     [headers] = needed_by("linux-headers-amd64")
-    output_of("apt-get", *apt, "download", headers, *needed_by(headers), cwd=folder)
-    for package in folder.glob("*.deb"):
+    kept = DOWNLOADS / headers
+    if not kept.exists():
+        shutil.rmtree(DOWNLOADS, ignore_errors=True)
+        partial = DOWNLOADS / "partial"
+        partial.mkdir(parents=True)
+        output_of("apt-get", *apt, "download", headers, *needed_by(headers), cwd=partial)
+        partial.rename(kept)
+    for package in kept.glob("*.deb"):
         output_of("dpkg-deb", "--extract", package, folder)
     makefile = folder / "usr/src" / headers / "Makefile"
     makefile.write_text(makefile.read_text().replace("/usr/src/", f"{folder}/usr/src/"))

@@ -1,5 +1,6 @@
 """What maia-vp linux does when its input, its cache or QEMU lets it down. No guest gets far."""
 
+import lzma
 import os
 import signal
 import socket
@@ -95,10 +96,33 @@ def test_qemu_does_not_outlive_us(ending):
     wait_for(lambda: not command_line(qemu))
 
 
+def fake_mirror(folder):
+    """apt-get and apt-cache, with a tiny kernel. Every guest that boots has had the real one."""
+    packages = {
+        "image-9-amd64": ("boot/vmlinuz-9-amd64", b"setup" + lzma.compress(b"\x7fELF") + b"rest"),
+        "headers-9-amd64": ("usr/src/linux-headers-9-amd64/Makefile", b""),
+        "headers-9-common": ("usr/src/linux-headers-9-common/Makefile", b""),
+        "kbuild-9": ("usr/lib/linux-kbuild-9/Makefile", b""),
+    }
+    for name, (path, contents) in packages.items():
+        root = folder / f"linux-{name}"
+        control = f"Package: linux-{name}\nVersion: 9\nArchitecture: all\n".encode()
+        for file, data in ((root / path, contents), (root / "DEBIAN/control", control)):
+            file.parent.mkdir(parents=True)
+            file.write_bytes(data)
+        subprocess.run(["dpkg-deb", "--nocheck", "--build", root], check=True)
+    depends = "image-9-amd64 headers-9-common kbuild-9"
+    write_program(folder / "apt-cache", f"printf '  Depends: linux-%s\\n' {depends}")
+    fetch = f"""case $word in linux-*) cp '{folder}'/"$word".deb .;; esac"""
+    write_program(folder / "apt-get", f"for word; do {fetch}; done")
+
+
 def test_cache_survives_a_failure_an_interruption_and_two_runs_at_once(tmp_path):
     arguments = [*BARE, *fake_qemu(tmp_path, "echo started >&2")]
-    cache = {"XDG_CACHE_HOME": str(tmp_path / "cache")}
-    with_fake_apt = {**cache, "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    with_fake_apt = {
+        "XDG_CACHE_HOME": str(tmp_path / "cache"),
+        "PATH": f"{tmp_path}:{os.environ['PATH']}",
+    }
 
     write_program(tmp_path / "apt-get", "echo E: no network >&2; exit 100")
     message = start(*arguments, **with_fake_apt).communicate(timeout=PATIENCE_SECONDS)[1]
@@ -112,11 +136,12 @@ def test_cache_survives_a_failure_an_interruption_and_two_runs_at_once(tmp_path)
         process.kill()
     wait_for(lambda: not command_line(download))
 
-    pair = [start(*arguments, **cache) for _ in range(2)]
+    fake_mirror(tmp_path)
+    pair = [start(*arguments, **with_fake_apt) for _ in range(2)]
     messages = [process.communicate(timeout=PATIENCE_SECONDS)[1] for process in pair]
     assert sum("downloading" in message for message in messages) == 1
     assert all("started" in message for message in messages), messages
-    assert (tmp_path / "cache/maia-vp/kernel/vmlinux").read_bytes().startswith(b"\x7fELF")
+    assert (tmp_path / "cache/maia-vp/kernel/vmlinux").read_bytes() == b"\x7fELF"
 
 
 @pytest.mark.parametrize(
