@@ -24,11 +24,12 @@ constexpr unsigned kFirstSlot = 4;
 constexpr size_t kLongestCommandLine = 2047;
 constexpr size_t kMostMessageBytes = 0x10000;
 
-/// Emulated clocks run unevenly on a busy host, so the kernel is told not to check them.
+/// Emulated clocks run unevenly on a busy host, so the kernel is told not to check them. Without
+/// iomem=relaxed, devmem could not reach a BAR that a driver has claimed.
 std::string kernel_command_line(const LinuxOptions& options) {
     return fmt::format(
         "console=ttyS0 loglevel=8 printk.devkmsg=on panic=-1 oops=panic nokaslr mitigations=off "
-        "no_timer_check tsc=reliable cryptomgr.notests memmap={:#x}${:#x} {}",
+        "no_timer_check tsc=reliable cryptomgr.notests iomem=relaxed memmap={:#x}${:#x} {}",
         GUEST_MAILBOX_SIZE, GUEST_MAILBOX_ADDRESS, fmt::join(options.kernel_arguments, " "));
 }
 
