@@ -94,7 +94,10 @@ enum maia_status maia_child_start(struct maia_child* child) {
     const int error = start(child, words.we_wordv);
     wordfree(&words);
     if (error != 0) {
-        return maia_error(MAIA_ERROR_NO_DEVICE, "cannot start %s: %s", program, strerror(error));
+        return maia_error(MAIA_ERROR_NO_DEVICE,
+                          "there is no /dev/maiaN (dmesg says why, if the driver is loaded), and "
+                          "no simulator: cannot start %s: %s",
+                          program, strerror(error));
     }
     return MAIA_OK;
 }

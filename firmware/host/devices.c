@@ -33,13 +33,18 @@ static enum maia_status outcome(int error, const char* action) {
     return error == 0 ? MAIA_OK : maia_driver_error(error, action);
 }
 
+static enum maia_status answer_about(unsigned device, int error) {
+    if (error == EINVAL) {
+        return maia_error(MAIA_ERROR_NO_DEVICE, "there was no /dev/maia%u to open; see dmesg",
+                          device);
+    }
+    return outcome(error, "ask about the device");
+}
+
 static enum maia_status get_info(struct maia_node* node, unsigned device,
                                  struct maia_device_info* info) {
     struct maia_ioctl_info known = {.xpu = device};
     const int error = request(node, MAIA_IOCTL_INFO, &known);
-    if (error == EINVAL) {
-        return maia_error(MAIA_ERROR_NO_DEVICE, "there was no /dev/maia%u to open", device);
-    }
     *info = (struct maia_device_info){
         .xpu = known.xpu,
         .clusters = known.clusters,
@@ -55,7 +60,7 @@ static enum maia_status get_info(struct maia_node* node, unsigned device,
         .time_ns = known.uptime_ns,
     };
     memcpy(info->good_tiles, known.good_tiles, sizeof info->good_tiles);
-    return outcome(error, "ask about the device");
+    return answer_about(device, error);
 }
 
 static enum maia_status get_status(struct maia_node* node, unsigned device,
@@ -68,7 +73,7 @@ static enum maia_status get_status(struct maia_node* node, unsigned device,
     status->state = known.state;
     status->boot_error = known.boot_error;
     memcpy(status->hbm_used, known.hbm_used, sizeof status->hbm_used);
-    return outcome(error != 0 ? error : query_error == ENOMEM ? ENOMEM : 0, "ask about the device");
+    return answer_about(device, error == 0 && query_error == ENOMEM ? ENOMEM : error);
 }
 
 static enum maia_status allocate(struct maia_node* node, uint64_t memory, uint64_t size,
