@@ -51,15 +51,18 @@ static u64 maia_boot_clock(struct maia_device *mdev)
 /* Firmware may reset the XPU on its way, and the ROM then asks for the image again. */
 static int maia_handshake(struct maia_device *mdev, struct maia_image *image)
 {
-	u64 deadline = maia_boot_clock(mdev) + boot_timeout_ms * NSEC_PER_MSEC;
+	u64 start = maia_boot_clock(mdev);
 	struct device *dev = &mdev->pdev->dev;
 	bool offered = false;
 
 	for (;;) {
 		u32 resets, stage, error;
+		u64 now;
 		int err;
 
 		reinit_completion(&mdev->status_interrupt);
+		/* First, or a delay of ours could pass for one of the device's. */
+		now = maia_boot_clock(mdev);
 		resets = maia_read(mdev, MAIA_REG(RESET_COUNT));
 		stage = maia_read(mdev, MAIA_REG(BOOT_STAGE));
 		error = maia_read(mdev, MAIA_REG(BOOT_ERROR));
@@ -83,14 +86,14 @@ static int maia_handshake(struct maia_device *mdev, struct maia_image *image)
 				err = maia_image_load(mdev, image);
 				if (err)
 					return err;
-				/* The host's file system is no fault of the device. */
-				deadline = maia_boot_clock(mdev) + boot_timeout_ms * NSEC_PER_MSEC;
 			}
 			maia_write64(mdev, MAIA_REG(IMAGE_ADDRESS), image->dma);
 			maia_write(mdev, MAIA_REG(IMAGE_SIZE), image->size);
 			offered = true;
+			/* The host's file system is no fault of the device. */
+			start += maia_boot_clock(mdev) - now;
 		}
-		if (maia_boot_clock(mdev) > deadline) {
+		if (maia_has_timed_out(start, now, boot_timeout_ms)) {
 			dev_err(dev, "boot failed: still %s after %u ms\n",
 				maia_boot_stage_text(stage), boot_timeout_ms);
 			return -ETIMEDOUT;

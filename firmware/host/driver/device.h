@@ -104,6 +104,7 @@ struct maia_device {
 	struct maia_heap *sram; /* by maia_unit_index() */
 
 	struct mutex copy_context; /* held while MAIA_COPY_CONTEXT is open */
+	atomic_t host_lists; /* that jobs keep mapped for it */
 	atomic_t contexts; /* that it is attached to */
 };
 
@@ -131,6 +132,12 @@ static inline void maia_write64(struct maia_device *mdev, unsigned int offset, u
 {
 	maia_write(mdev, offset, lower_32_bits(value));
 	maia_write(mdev, offset + sizeof(u32), upper_32_bits(value));
+}
+
+/* Between two readings of the device's clock. A limit of 0 is none. */
+static inline bool maia_has_timed_out(u64 start_ns, u64 now_ns, u64 limit_ms)
+{
+	return limit_ms && now_ns > start_ns + limit_ms * NSEC_PER_MSEC;
 }
 
 /* device.c */

@@ -27,6 +27,7 @@ static void maia_part_unstage(struct maia_part *part)
 		dma_unmap_single(&part->mdev->pdev->dev, part->dma, part->host_size, DMA_TO_DEVICE);
 		kfree(part->in_host);
 		part->in_host = NULL;
+		atomic_dec(&part->mdev->host_lists);
 	}
 }
 
@@ -183,6 +184,9 @@ int maia_ioctl_wait(struct maia_context *context, struct maia_ioctl_wait *args)
 	u64 before = 0, now;
 	int err;
 
+	/* Jobs on different XPUs have no one clock to count it on. poll() waits for any. */
+	if (!args->job && args->timeout_ns)
+		return -EINVAL;
 	err = maia_job_collect(context, args, &clock);
 	if (err == -ETIME && limited && args->timeout_ns)
 		before = maia_uptime(clock);

@@ -120,10 +120,11 @@ static bool maia_link_was_lost(struct pci_dev *pdev)
 /* Returns why a READY device must be reset, or NULL. */
 static const char *maia_examine(struct maia_device *mdev)
 {
+	/* First, or a delay of ours could pass for one of the device's. */
+	u64 now = maia_uptime(mdev);
 	u32 resets = maia_read(mdev, MAIA_REG(RESET_COUNT));
 	u32 error = maia_read(mdev, MAIA_REG(BOOT_ERROR));
 	u32 heartbeat = maia_read(mdev, MAIA_REG(HEARTBEAT));
-	u64 now;
 
 	if (resets == U32_MAX || error == U32_MAX) {
 		if (maia_link_was_lost(mdev->pdev))
@@ -141,11 +142,10 @@ static const char *maia_examine(struct maia_device *mdev)
 	if (error)
 		return maia_boot_error_text(error);
 
-	now = maia_uptime(mdev);
 	if (heartbeat != mdev->heartbeat) {
 		mdev->heartbeat = heartbeat;
-		mdev->heartbeat_ns = now;
-	} else if (now - mdev->heartbeat_ns > heartbeat_timeout_ms * NSEC_PER_MSEC) {
+		mdev->heartbeat_ns = maia_uptime(mdev);
+	} else if (maia_has_timed_out(mdev->heartbeat_ns, now, heartbeat_timeout_ms)) {
 		return "firmware hung: its heartbeat stands still";
 	}
 	maia_note_harvest(mdev);

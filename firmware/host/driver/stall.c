@@ -106,7 +106,7 @@ static const char *maia_examine_lane(struct maia_device *mdev, unsigned int inde
 	lane->head_was_cancelled = cancelled;
 	if (!patience_ms)
 		lane->stalled_since_ns = now;
-	if (now - lane->stalled_since_ns <= patience_ms * NSEC_PER_MSEC)
+	if (!maia_has_timed_out(lane->stalled_since_ns, now, patience_ms))
 		return NULL;
 
 	if (!head->lease)

@@ -17,6 +17,9 @@
 /* A list up to this size stays in the host, if its engine reaches that: it saves a command. */
 #define MAIA_HOST_LIST_SIZE SZ_16K
 
+/* Blocked jobs keep their lists, and more could take the bounce buffers that every copy needs. */
+#define MAIA_MOST_HOST_LISTS 128
+
 /* The rings and the monitor read any job's queue as a SUBMIT's. */
 static_assert(offsetof(struct maia_command, launch.queue) ==
 	      offsetof(struct maia_command, submit.queue));
@@ -61,12 +64,16 @@ static int maia_stage_in_hbm(struct maia_part *part, unsigned int region, u64 po
 static int maia_stage_in_host(struct maia_part *part, u64 pointer, size_t size)
 {
 	struct device *dev = &part->mdev->pdev->dev;
-	/* kmalloc() aligns a power of two to its size. */
-	void *list = kmalloc(roundup_pow_of_two(size), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
-	int err = -EFAULT;
+	int err = -ENOMEM;
+	void *list;
 
-	if (!list)
+	if (!atomic_add_unless(&part->mdev->host_lists, 1, MAIA_MOST_HOST_LISTS))
 		return -ENOMEM;
+	/* kmalloc() aligns a power of two to its size. */
+	list = kmalloc(roundup_pow_of_two(size), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (!list)
+		goto free;
+	err = -EFAULT;
 	if (copy_from_user(list, u64_to_user_ptr(pointer), size))
 		goto free;
 	part->dma = dma_map_single_attrs(dev, list, size, DMA_TO_DEVICE, DMA_ATTR_NO_WARN);
@@ -79,6 +86,7 @@ static int maia_stage_in_host(struct maia_part *part, u64 pointer, size_t size)
 
 free:
 	kfree(list);
+	atomic_dec(&part->mdev->host_lists);
 	return err;
 }
 

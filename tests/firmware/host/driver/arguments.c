@@ -119,6 +119,7 @@ static void check_jobs(int file) {
     const struct maia_collective beyond = {.kind = MAIA_BARRIER, .ranks = 2};
     REFUSES(EINVAL, COLLECTIVE, collective, .pointer = (uintptr_t)&beyond);
     REFUSES(EINVAL, UPDATE, update, .pointer = list);
+    REFUSES(EINVAL, WAIT, wait, .timeout_ns = MAIA_IOCTL_NO_TIMEOUT);
     REFUSES(ENOENT, WAIT, wait, .job = 1ULL << 32 | raw_submit(file, tile, nop));
     EQUAL(setuid(1000), 0);
     REFUSES(EPERM, UPDATE, update, .pointer = list, .size = 256);

@@ -9,6 +9,7 @@
 #include "scenario.h"
 
 #define PCIE "in=xpu0.io0.pcie"
+#define WATCHDOG_CONTROL (MAIA_WATCHDOG_OFFSET + 0xc)
 
 static bool is(unsigned xpu, const char* name, const char* text) {
     return strstr(attribute(xpu, name), text) != NULL;
@@ -55,14 +56,20 @@ SCENARIO(hung_firmware_is_reset) {
     check_reset("maia-inject kind=hung_core in=xpu0.dcp", "firmware hung");
 }
 
-SCENARIO(a_heartbeat_that_stands_still_is_noticed_before_the_watchdog_bites) {
-    set_parameter("heartbeat_timeout_ms", 30);
-    /* The watchdog takes 200 ms, and the driver looks every 100, so it may yet be first. */
-    for (unsigned tries = 0; !is(0, "last_reset", "heartbeat"); ++tries) {
-        CHECK(tries < 30);
-        check_reset("maia-inject kind=hung_core in=xpu0.dcp", "firmware hung");
-    }
+SCENARIO(without_the_watchdog_a_heartbeat_that_stands_still_is_noticed) {
+    const uint64_t resets = counter(0, "resets");
+    /* The driver leaves the first window of BAR 2 on the device unit. */
+    shell(
+        "devmem $(($(awk 'NR == 3 {print $1}' /sys/class/misc/maia0/device/resource) + %llu)) 32 0",
+        WATCHDOG_CONTROL);
+    set_parameter("heartbeat_timeout_ms", 0);
+    shell("maia-inject kind=hung_core in=xpu0.dcp");
+    let_time_pass(0, 400 * MILLISECOND);
+    EQUAL(counter(0, "resets"), resets);
     set_parameter("heartbeat_timeout_ms", 500);
+    EVENTUALLY(counter(0, "resets") > resets);
+    CHECK(is(0, "last_reset", "its heartbeat stands still"));
+    check_round_trip(open_node(), 1);
 }
 
 SCENARIO(a_hung_tile_processor_is_noticed_when_its_job_is_cancelled) {
@@ -302,6 +309,7 @@ SCENARIO(unbinding_with_files_open_and_mapped_is_survived) {
         "basename $(readlink /sys/class/misc/maia0/device) | tee /tmp/function"
         " > /sys/bus/pci/drivers/maia/unbind");
     EQUAL(access("/dev/maia0", F_OK), -1);
+    shell("maia-smi 2>&1 | grep -q 'xpu0: there was no /dev/maia0'");
     EQUAL(poll(&file, 1, 0), 1);
     EQUAL(file.revents, POLLHUP);
     EQUAL(raw_await(file.fd, here).status, MAIA_COMPLETION_XPU_RESET);
@@ -324,6 +332,7 @@ SCENARIO(unbinding_with_files_open_and_mapped_is_survived) {
 SCENARIO(without_its_firmware_the_probe_fails) {
     shell("rmmod maia && mv /lib/firmware/maia /tmp/firmware && insmod /lib/modules/maia.ko");
     EQUAL(access("/dev/maia0", F_OK), -1);
+    shell("maia-smi 2>&1 | grep -q 'there is no /dev/maiaN'");
     shell("rmmod maia && mv /tmp/firmware /lib/firmware/maia && insmod /lib/modules/maia.ko");
     check_round_trip(open_node(), 1);
 }

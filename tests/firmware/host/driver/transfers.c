@@ -186,6 +186,27 @@ SCENARIO(a_blocked_queue_keeps_its_order_and_holds_up_no_copy) {
     }
 }
 
+SCENARIO(blocked_jobs_leave_bounce_buffers_for_others) {
+    enum { JOBS = 300, LENGTH = 64 };
+    const maia_unit_t unit = maia_cluster_unit(0, 0);
+    struct maia_node* node = open_node();
+    const uint64_t marks = allocate(node, maia_hbm_base(0, 0), JOBS);
+    const maia_handle_t gate = allocate_semaphore(node, unit);
+    maia_job_t last = submit(node, unit, waiting(gate, maia_nop_descriptor()));
+    struct maia_descriptor list[LENGTH];
+    for (unsigned job = 0; job < JOBS; ++job) {
+        for (unsigned index = 0; index < LENGTH; ++index) {
+            list[index] = maia_fill_descriptor(marks + job, index + 1, 1);
+        }
+        OK(maia_submit(node, maia_dma_queue(unit), list, LENGTH, &last));
+    }
+    /* Slots of 2 KiB. All the lists would take 2400. */
+    shell("[ $(cat /sys/kernel/debug/swiotlb/io_tlb_used) -le 1024 ]");
+    submit(node, maia_device_unit(0), signalling(gate, 1));
+    OK(await(node, last));
+    CHECK(holds_only(node, marks, LENGTH, JOBS));
+}
+
 SCENARIO(lists_of_any_length_run_whole) {
     enum { LONGEST = 1000 };
     static const size_t lengths[] = {0, 1, 3, 64, 65, LONGEST};

@@ -131,7 +131,7 @@ struct maia_ioctl_update {
 /* Succeeds once the job has ended, well or not, and then forgets it. */
 struct maia_ioctl_wait {
 	__u64 job; /* 0 takes the job that ended first, if any has, and is replaced by its number */
-	__u64 timeout_ns; /* of the XPU's time; out: what is left */
+	__u64 timeout_ns; /* of the XPU's time, and 0 for job 0; out: what is left */
 	__u32 opcode; /* out: the enum maia_command_opcode that the job was */
 	__u32 queue; /* out: where it ran, or 0 */
 	struct maia_completion completion; /* out */
