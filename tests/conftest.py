@@ -4,15 +4,30 @@ import functools
 
 import pytest
 from cross import build_elf
+from debugging import Debugged
 from images import Board, Key
 from tile_program import TileProgram
-from tool import run_tool
+from tool import MAIA_VP, run_tool
 
 
 @pytest.fixture
 def maia_vp(tmp_path):
     """Runs the real program: `maia_vp("run", elf, status=3)`. See `tool.run_tool`."""
     return functools.partial(run_tool, cwd=tmp_path)
+
+
+@pytest.fixture
+def debugged(tmp_path):
+    """Starts maia-vp, waiting for GDB: `debugged("run", elf)`. See `debugging.Debugged`."""
+    runs = []
+
+    def start(command, *arguments):
+        runs.append(Debugged([MAIA_VP, command, "--gdb", 0, *arguments], tmp_path))
+        return runs[-1]
+
+    yield start
+    for run in runs:
+        run.close()
 
 
 @pytest.fixture

@@ -93,7 +93,12 @@ Core::Core(const sc_module_name& name, const CoreConfig& config, Unit unit)
     software_irq.on_change([this] { on_interrupt(); });
     external_irq.on_change([this] { on_interrupt(); });
     timer_deadline.on_change([this] { on_interrupt(); });
-    process_.on_expiry([this] { step(); });
+    process_.on_expiry([this] {
+        step();
+        if (debugger_ != nullptr) {
+            debugger_->end_turn();
+        }
+    });
 }
 
 void Core::attach_htif(uint64_t tohost, std::optional<uint64_t> fromhost) {
@@ -104,6 +109,20 @@ void Core::attach_htif(uint64_t tohost, std::optional<uint64_t> fromhost) {
 void Core::hang() {
     activity_ = Activity::kLockedUp;
     process_.cancel();
+}
+
+void Core::attach(CoreDebugger* debugger) {
+    debugger_ = debugger;
+    hart_.attach(debugger);
+}
+
+void Core::jump(uint64_t address) {
+    hart_.state().pc = address;
+    hart_.state().asleep = false;
+    if (activity_ == Activity::kAsleep) {
+        activity_ = Activity::kRunning;
+        process_.set(time());
+    }
 }
 
 void Core::declare_state(State& state) {
@@ -153,7 +172,8 @@ void Core::on_interrupt() {
 void Core::step() {
     riscv::HartState& state = hart_.state();
     state.clock = std::max(state.clock, first_cycle_from(now()));
-    if (activity_ == Activity::kInReset) {
+    const bool leaves_reset = activity_ == Activity::kInReset;
+    if (leaves_reset) {
         hart_.reset(entry.get());
         has_run_ = true;
     }
@@ -162,6 +182,9 @@ void Core::step() {
     }
     activity_ = Activity::kRunning;
     hart_.show_fences(is_heard<CoreFenced>());
+    if (debugger_ != nullptr) {
+        debugger_->begin_turn(leaves_reset);
+    }
 
     const Time quantum = options().quantum;
     const uint64_t limit = first_cycle_from(saturating_add(now() - now() % quantum, quantum));

@@ -55,6 +55,16 @@ struct UserModeLeft {
     const riscv::HartState& registers;
 };
 
+/// A turn is all that a core does before it lets the others catch up.
+class CoreDebugger : public riscv::HartDebugger {
+public:
+    virtual void begin_turn(bool leaves_reset) = 0;
+    virtual void end_turn() = 0;
+
+protected:
+    ~CoreDebugger() = default;
+};
+
 class Core : public Component, private riscv::HartBus, private HostLink {
 public:
     enum class Activity : uint8_t {
@@ -92,6 +102,11 @@ public:
 
     /// It stands still until it is reset, and no interrupt wakes it.
     void hang();
+
+    /// These three are for a debugger. Null detaches it. A jump ends `wfi`.
+    void attach(CoreDebugger* debugger);
+    riscv::Hart& hart() { return hart_; }
+    void jump(uint64_t address);
 
     Unit unit() const { return bus.initiator.unit; }
     uint64_t ram_size() const { return hart_.ram().size(); }
@@ -147,6 +162,7 @@ private:
     Process process_{*this, "step"};
     Activity activity_ = Activity::kInReset;
     bool has_run_ = false;
+    CoreDebugger* debugger_ = nullptr;
 };
 
 }  // namespace maia

@@ -83,7 +83,8 @@ Hart::Stop Hart::run(uint64_t limit) {
         if (!breakpoints_.empty() && arrives_at_breakpoint()) {
             return Stop::kBreakpoint;
         }
-        if (run_chain() == Outcome::kAbandoned) {
+        if ((debugger_ != nullptr ? run_debugged() : run_chain(kLongestChain)) ==
+            Outcome::kAbandoned) {
             return Stop::kMustWait;
         }
     }
@@ -123,13 +124,13 @@ void Hart::refresh_caches() {
 }
 
 /// Runs handlers for as long as no interrupt can arise, then the instruction that stopped them.
-Hart::Outcome Hart::run_chain() {
+Hart::Outcome Hart::run_chain(uint64_t most) {
     refresh_caches();
     const Op* op = find_code();
     if (op == nullptr) {
         return Outcome::kTrapped;
     }
-    uint64_t budget = std::min(kLongestChain, limit_ - path_.clock);
+    uint64_t budget = std::min({most, kLongestChain, limit_ - path_.clock});
     if (inputs.timer_cycle > path_.clock) {
         budget = std::min(budget, inputs.timer_cycle - path_.clock);
     }
@@ -153,6 +154,7 @@ Hart::Outcome Hart::run_chain() {
     const Instruction instruction = *path_.next;
     path_.next = path_.next[1].length != 0 ? path_.next + 1 : nullptr;
     next_pc_ = path_.pc + instruction.length;
+    instruction_cycle_ = path_.clock;
     const Outcome outcome = execute(instruction);
     if (outcome == Outcome::kRetired) {
         path_.pc = next_pc_;

@@ -47,6 +47,20 @@ public:
     virtual void leaving_user_mode() {}
 };
 
+/// Is called from within Hart::run, between instructions, and may take as long as it likes there.
+class HartDebugger {
+public:
+    /// Any interrupt has been taken, and the instruction at `pc` is sure to be next.
+    virtual void before_instruction() = 0;
+    /// It has retired, or trapped.
+    virtual void after_instruction() = 0;
+    /// Within an instruction: see Hart::show_ram_accesses.
+    virtual void accessed_ram(uint64_t address, unsigned size, bool writes) = 0;
+
+protected:
+    ~HartDebugger() = default;
+};
+
 class Hart {
 public:
     enum class Stop : uint8_t {
@@ -101,6 +115,17 @@ public:
     void add_breakpoint(uint64_t address);
     void remove_breakpoint(uint64_t address);
 
+    /// Null detaches. The three calls that follow need a debugger.
+    void attach(HartDebugger* debugger);
+    /// It is called before the instructions at these addresses.
+    void pause_at(std::vector<uint64_t> addresses);
+    /// It is called before each instruction that begins, and after each that ends, from then on.
+    void pause_from(uint64_t cycle) { pause_cycle_ = cycle; }
+    /// It is told of the hart's own loads, or stores, in its RAM.
+    void show_ram_accesses(bool reads, bool writes);
+    /// Within an access: the cycle at which its instruction began.
+    uint64_t instruction_cycle() const { return instruction_cycle_; }
+
 private:
     /// How an instruction ended.
     enum class Outcome : uint8_t { kRetired, kTrapped, kRepeated, kAbandoned };
@@ -108,7 +133,7 @@ private:
     // hart.cpp
     void refresh_caches();
     bool take_interrupt();
-    Outcome run_chain();
+    Outcome run_chain(uint64_t most);
     Outcome execute(const Instruction& instruction);
     Outcome execute_csr(const Instruction& instruction);
     Outcome execute_ebreak(const Instruction& instruction);
@@ -116,6 +141,11 @@ private:
     Outcome raise(Cause cause, uint64_t value);
     Outcome illegal(const Instruction& instruction);
     void enter_trap(Cause cause, uint64_t value);
+
+    // hart_debug.cpp
+    Outcome run_debugged();
+    bool is_pause(uint64_t address) const;
+    bool next_must_wait();
 
     // hart_fetch.cpp
     const Op* find_code();
@@ -163,6 +193,14 @@ private:
     std::vector<uint64_t> breakpoints_;
     /// The program counter and the count of instructions at the last stop for one.
     std::optional<std::pair<uint64_t, uint64_t>> last_break_;
+
+    HartDebugger* debugger_ = nullptr;
+    /// As for breakpoints, no listed block holds one.
+    std::vector<uint64_t> pauses_;
+    uint64_t pause_cycle_ = UINT64_MAX;
+    uint64_t instruction_cycle_ = 0;
+    bool shows_reads_ = false;
+    bool shows_writes_ = false;
 };
 
 }  // namespace maia::riscv

@@ -42,11 +42,12 @@ const Op* Hart::find_code() {
     };
     std::ranges::for_each(rewritten_, end_before);
     std::ranges::for_each(breakpoints_, end_before);
+    std::ranges::for_each(pauses_, end_before);
 
     const Block& block = cache_.find(pc, bytes.first(size));
     refresh_caches();
     track_code(pc, block.bytes.size());
-    if (!is_breakpoint(pc)) {
+    if (!is_breakpoint(pc) && !is_pause(pc)) {
         jump_table().insert(block);
     }
     return block.ops.data();

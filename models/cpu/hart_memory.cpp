@@ -116,9 +116,11 @@ std::optional<Hart::Outcome> Hart::refuse(uint64_t address, unsigned size, Permi
     }
     const PrivateRam& ram = path_.ram;
     if (ram.holds(address, size)) {
-        (reading ? path_.readable : path_.writable)
-            .open({std::max(permitted->first, PrivateRam::kBase),
-                   std::min(permitted->last, ram.end() - 1)});
+        if (!(reading ? shows_reads_ : shows_writes_)) {
+            (reading ? path_.readable : path_.writable)
+                .open({std::max(permitted->first, PrivateRam::kBase),
+                       std::min(permitted->last, ram.end() - 1)});
+        }
         return std::nullopt;
     }
     if (overlap(address, size, PrivateRam::kBase, ram.size())) {
@@ -131,6 +133,9 @@ std::optional<uint64_t> Hart::read(uint64_t address, unsigned size) {
     std::array<uint8_t, sizeof(uint64_t)> bytes{};
     if (path_.ram.holds(address)) {
         std::copy_n(path_.ram.at(address), size, bytes.begin());
+        if (shows_reads_) {
+            debugger_->accessed_ram(address, size, false);
+        }
     } else if (!accept(bus_.read(address, std::span(bytes).first(size)))) {
         return std::nullopt;
     }
@@ -150,6 +155,9 @@ bool Hart::write(uint64_t address, unsigned size, uint64_t value) {
     }
     if (!std::equal(bytes.begin(), bytes.end(), path_.ram.at(address))) {
         path_.trap_loop.on_progress();
+    }
+    if (shows_writes_) {
+        debugger_->accessed_ram(address, size, true);
     }
     if (copy_into_ram(address, bytes)) {
         forget_outside_code();

@@ -59,6 +59,7 @@ constexpr OptionSpec kOptions[]{
     {"waves", "FILE.fst", Scope::kSimulating, false, "record the signals of all RTL"},
     {"waves-from", "TIME", Scope::kSimulating, false, "begin the recording then"},
     {"waves-until", "TIME", Scope::kSimulating, false, "end it then"},
+    {"gdb", "PORT", Scope::kSimulating, false, "wait for GDB before the first instruction"},
     {"timeout", "TIME", Scope::kSimulating, false, "limit the simulated time, such as 10ms"},
     {"seed", "N", Scope::kSimulating, false, "the source of all randomness (default: 0)"},
     {"check", "", Scope::kSimulating, false, "find races and reads of unwritten memory"},
@@ -203,6 +204,19 @@ void read_image_options(Words& words, Options& options) {
     }
 }
 
+std::optional<uint16_t> read_port(Words& words, const std::string& option) {
+    const auto text = words.single(option);
+    if (!text) {
+        return std::nullopt;
+    }
+    const Place place("--" + option);
+    const uint64_t port = parse_quantity(*text, Quantity::kCount, place);
+    if (port > UINT16_MAX) {
+        place.fail(fmt::format("a port is at most {}, not {}", UINT16_MAX, port));
+    }
+    return port;
+}
+
 /// The guest's command is the operands after "linux", which must all follow "--".
 LinuxOptions read_linux_options(Words& words, const std::vector<std::string>& arguments) {
     LinuxOptions guest{.command = {words.operands.begin() + 1, words.operands.end()},
@@ -217,14 +231,7 @@ LinuxOptions read_linux_options(Words& words, const std::vector<std::string>& ar
         fail(fmt::format("unexpected argument {} to linux; the guest's command follows --",
                          quote(guest.command.front())));
     }
-    if (const auto text = words.single("kernel-gdb")) {
-        const Place place("--kernel-gdb");
-        const uint64_t port = parse_quantity(*text, Quantity::kCount, place);
-        if (port > UINT16_MAX) {
-            place.fail(fmt::format("a port is at most {}, not {}", UINT16_MAX, port));
-        }
-        guest.gdb_port = port;
-    }
+    guest.gdb_port = read_port(words, "kernel-gdb");
     guest.qemu = words.single("qemu").value_or(guest.qemu);
     return guest;
 }
@@ -397,6 +404,7 @@ Options interpret(Words words, const std::vector<std::string>& arguments) {
     options.dma_log = words.single("dma-log");
     options.pcap = words.single("pcap");
     options.cosimulation = read_cosimulation_options(words);
+    options.gdb_port = read_port(words, "gdb");
     return options;
 }
 

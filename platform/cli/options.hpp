@@ -71,6 +71,7 @@ struct Options {
     std::optional<Time> timeout;
     CosimulationChoices cosimulation;
     bool check = false;
+    std::optional<uint16_t> gdb_port;
 
     std::optional<std::string> save;
     Time save_at = kNever;

@@ -14,6 +14,9 @@ Outcome run_program_command(const Options& options) {
     ProgramRunner runner(*options.operand, config);
     const Firmware firmware = chosen_firmware(options);
     Session session(options, config, firmware, runner.files());
+    if (Debugger* debugger = session.debugger()) {
+        debugger->name_descriptors(std::bind_front(&ProgramRunner::place_of, &runner));
+    }
     ProgramSummary summary;
     const auto boot_and_run = [&] {
         session.host().boot(firmware);

@@ -58,6 +58,27 @@ std::vector<fs::path> inputs_of(const Options& options) {
     return inputs;
 }
 
+/// What takes part in the run from outside this process, and would not do the same again.
+std::string obstacle_to_replay(const Options& options, const Consoles& consoles) {
+    using Kind = Consoles::Console::Kind;
+    if (options.command == Command::kLinux) {
+        return "the QEMU guest cannot be replayed";
+    }
+    if (options.command == Command::kServe) {
+        return "the libmaia application cannot be replayed";
+    }
+    if (!options.configuration.platform.plugins.empty()) {
+        return "a plug-in may have threads and files of its own";
+    }
+    if (!options.cosimulation.rtl.empty() || !options.cosimulation.lockstep.empty()) {
+        return "RTL writes its waves through mapped files, which a copy would share";
+    }
+    const bool has_input = std::ranges::any_of(consoles.all(), [](const auto& console) {
+        return console.kind == Kind::kStandardStreams || console.kind == Kind::kPseudoTerminal;
+    });
+    return has_input ? "console input (stdio or pty) cannot be replayed" : "";
+}
+
 }  // namespace
 
 Firmware chosen_firmware(const Options& options) {
@@ -117,6 +138,11 @@ Session::Session(const Options& options, const PlatformConfig& config,
     }
     simulation_.explain_deadlock = [this] { return explain_deadlock(witnesses_); };
     simulation_.on_idle([this] { return on_idle(); });
+    if (options.gdb_port) {
+        debugger_ = Debugger::open(
+            {*options.gdb_port, obstacle_to_replay(options, consoles_), Interruption::has_come},
+            node_, simulation_, sources_);
+    }
 }
 
 Session::Session(const Options& options, const PlatformConfig& config, const Firmware& firmware,
@@ -157,6 +183,9 @@ Outcome Session::run(const std::function<void()>& work, const ProgramReport& pro
             (cut_short ? diagnoses_.whereabouts(processors_) + explain_waits(witnesses_) : ""));
     }
     flush();
+    if (debugger_) {
+        debugger_->conclude(ending);
+    }
     if (!has_saved_) {
         storage_.power_off();
     }

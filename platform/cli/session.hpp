@@ -15,9 +15,11 @@
 #include "platform/config/files.hpp"
 #include "platform/cosimulation/cosimulation.hpp"
 #include "platform/faults/injector.hpp"
+#include "platform/gdb/debugger.hpp"
 #include "platform/host/builtin_host.hpp"
 #include "platform/host/reports.hpp"
 #include "platform/node/node.hpp"
+#include "platform/node/waiting.hpp"
 #include "platform/report/capture.hpp"
 #include "platform/report/console_input.hpp"
 #include "platform/report/consoles.hpp"
@@ -66,6 +68,9 @@ public:
     BuiltinHost& host() { return *host_; }
 
     Simulation& simulation() { return simulation_; }
+
+    /// Null without --gdb.
+    Debugger* debugger() { return debugger_.get(); }
 
 private:
     using Clock = std::chrono::steady_clock;
@@ -131,6 +136,10 @@ private:
     uint64_t beats_ = 0;
     Clock::time_point next_flush_;
     Listener<TimersDue> pace_{[this](const TimersDue&) { keep_pace(); }};
+    Listener<RunHeld> holds_{[this](const RunHeld&) { flush(); }};
+
+    // Last, so that a copy of the process that has gone astray destroys nothing else.
+    std::unique_ptr<Debugger> debugger_;
 };
 
 }  // namespace maia

@@ -99,14 +99,14 @@ OutputFile::OutputFile(fs::path path, Place place)
 }
 
 OutputFile::~OutputFile() {
-    if (!temporary_.empty()) {
+    if (!temporary_.empty() && !is_discarding) {
         std::remove(temporary_.c_str());
     }
 }
 
 void OutputFile::open() {
-    if (is_special_ && !file_) {
-        const int descriptor = open_for_writing(path_);
+    if ((is_special_ || is_discarding) && !file_) {
+        const int descriptor = open_for_writing(is_discarding ? "/dev/null" : path_);
         file_.reset(descriptor < 0 ? nullptr : fdopen(descriptor, "wb"));
         if (!file_) {
             fail(errno);
@@ -144,7 +144,7 @@ void OutputFile::close() {
 
 void OutputFile::commit() {
     close();
-    if (temporary_.empty()) {
+    if (temporary_.empty() || is_discarding) {
         return;
     }
     std::error_code error;

@@ -67,6 +67,9 @@ public:
 
     void commit();
 
+    /// For a copy of this process: from now on no file is made, replaced or removed.
+    static void discard_all() { is_discarding = true; }
+
 private:
     void open();
     [[noreturn]] void fail(int error) const;
@@ -78,6 +81,7 @@ private:
     std::unique_ptr<std::FILE, CloseFile> file_;
     bool is_special_ = false;
     bool is_closed_ = false;
+    static inline bool is_discarding = false;
 };
 
 }  // namespace maia

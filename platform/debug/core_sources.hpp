@@ -21,6 +21,8 @@ public:
     /// No file is opened until it is needed.
     explicit CoreSources(FilesOf files_of) : files_of_(std::move(files_of)) {}
 
+    std::vector<std::filesystem::path> files_of(Unit core) const { return files_of_(core); }
+
     /// As SourceMap gives it, or else the address. It does not throw.
     std::string locate(Unit core, Address pc);
 

@@ -15,6 +15,7 @@
 #include "platform/host/host_events.hpp"
 #include "platform/host/reports.hpp"
 #include "platform/host/stall_watch.hpp"
+#include "platform/node/waiting.hpp"
 
 namespace maia {
 
@@ -344,6 +345,8 @@ private:
 
     void receive(std::span<uint8_t> data) const {
         while (!data.empty()) {
+            const pollfd input{socket_, POLLIN};
+            emit(AwaitingInput{{&input, 1}});
             data = data.subspan(moved(::recv(socket_, data.data(), data.size(), 0)));
         }
     }

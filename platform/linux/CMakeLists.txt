@@ -1,7 +1,7 @@
 # maia-vp linux.
 
 maia_library(maia_linux_launch
-    SOURCES archive.cpp cache.cpp child.cpp descriptor.cpp guest_files.cpp init_link.cpp
+    SOURCES archive.cpp cache.cpp child.cpp descriptor.cpp gdb_port.cpp guest_files.cpp init_link.cpp
             kernel_debugger.cpp kernel_log.cpp qemu.cpp qemu_proxy.cpp
     LINK maia_config)
 

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <string>
 #include <string_view>
 
 #include "platform/linux/descriptor.hpp"
+#include "platform/linux/gdb_port.hpp"
 #include "platform/linux/guest_files.hpp"
 
 namespace maia {
@@ -15,13 +15,9 @@ namespace maia {
 class KernelDebugger {
 public:
     /// Listens on loopback; port 0 means any that is free. Throws InputError.
-    explicit KernelDebugger(uint16_t port);
-    ~KernelDebugger();
+    explicit KernelDebugger(uint16_t port) : port_(port, Place("--kernel-gdb")) {}
 
-    KernelDebugger(const KernelDebugger&) = delete;
-    KernelDebugger& operator=(const KernelDebugger&) = delete;
-
-    const FileDescriptor& listener() const { return listener_; }
+    const FileDescriptor& listener() const { return port_.listener(); }
 
     /// Stops the guest, tells the user how to attach, and then calls `on_stopped`. `sections` is
     /// what GUEST_DEBUG carries.
@@ -37,9 +33,7 @@ private:
     void write_script(const BootFiles& files, std::string_view sections);
     void on_monitor_line(std::string_view line);
 
-    FileDescriptor listener_;
-    uint16_t port_;
-    std::filesystem::path script_;
+    GdbPort port_;
     std::string unfinished_line_;
     std::function<void()> on_stopped_;
     bool is_stopped_ = false;

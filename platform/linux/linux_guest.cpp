@@ -11,6 +11,7 @@
 #include "platform/linux/kernel_log.hpp"
 #include "platform/linux/pacer.hpp"
 #include "platform/node/node.hpp"
+#include "platform/node/waiting.hpp"
 
 namespace maia {
 
@@ -77,6 +78,14 @@ private:
     using Clock = std::chrono::steady_clock;
 
     bool guest_runs() const { return !debugger_ || !debugger_->is_stopped(); }
+
+    /// The guest's clock stops too, or its driver would give up on the XPUs.
+    void hold(bool is_held) {
+        if (guest_runs()) {
+            qemu_.brake.send(is_held ? "stop\n" : "cont\n");
+        }
+        pacer_.restart();
+    }
 
     void serve() {
         Poll poll;
@@ -176,6 +185,7 @@ private:
     KernelLog log_;
     Clock::time_point next_console_read_;
     Pacer pacer_;
+    Listener<RunHeld> holds_{[this](const RunHeld& event) { hold(event.is_held); }};
 };
 
 }  // namespace

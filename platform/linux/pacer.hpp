@@ -18,6 +18,9 @@ public:
     /// While the guest stands still, it only carries out what is due at once.
     void advance(bool guest_runs);
 
+    /// Leaves out the time since the last call, in which the guest has stood still too.
+    void restart() { started_ = Clock::now(); }
+
     /// How long the node has nothing to do.
     std::chrono::nanoseconds idle_time() const;
 

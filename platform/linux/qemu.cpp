@@ -131,6 +131,8 @@ Qemu::Qemu(const LinuxOptions& options, const BootFiles& files, const GuestRam& 
             fmt::format("x-pci-proxy-dev,id=xpu{0},fd={1},bus=port{0},addr=0.0,multifunction=on",
                         index, qemu.connect(devices[index]).number()));
     }
+    qemu.add_socket("brake", brake);
+    qemu.add("-mon", "chardev=brake,mode=readline");
     if (gdb_listener != nullptr) {
         qemu.inherited.push_back(gdb_listener->number());
         qemu.add("-chardev", fmt::format("socket,id=gdb,fd={},server=on,wait=off,nodelay=on",
@@ -143,6 +145,7 @@ Qemu::Qemu(const LinuxOptions& options, const BootFiles& files, const GuestRam& 
 }
 
 void Qemu::watch(Poll& poll) {
+    poll.watch(brake.number(), [this] { brake.read_available(); });
     poll.watch(process_->output().number(), [this] {
         messages_ += process_->output().read_available();
         if (messages_.find("Blocked re-entrant IO") != std::string::npos) {

@@ -42,6 +42,7 @@ public:
     FileDescriptor console;  ///< The output of ttyS0.
     FileDescriptor bell;     ///< ttyS1.
     FileDescriptor monitor;  ///< QMP, if there is a GDB server.
+    FileDescriptor brake;    ///< A monitor of its own, to stop the guest while the node is held.
 
     /// `gdb_listener` is a listening socket for GDB, or null.
     Qemu(const LinuxOptions& options, const BootFiles& files, const GuestRam& ram,

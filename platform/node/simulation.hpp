@@ -56,6 +56,8 @@ public:
     /// Ends the run. The first call wins. For handlers and listeners.
     void end(Outcome outcome, const std::string& message = {});
 
+    bool has_ended() const { return ending_.has_value(); }
+
     /// Called when nothing is left to simulate. It may set a timer, after waiting for outside
     /// input for example, and return true; or it may `end` the run with a better message.
     void on_idle(std::function<bool()> handler) { idle_handler_ = std::move(handler); }

@@ -11,6 +11,7 @@
 #include "platform/program/elements.hpp"
 #include "platform/program/execution.hpp"
 #include "platform/program/health.hpp"
+#include "platform/program/lowering.hpp"
 #include "platform/program/program.hpp"
 
 namespace maia {
@@ -212,6 +213,12 @@ void ProgramRunner::verify(BuiltinHost& host) {
             verified.push_back(buffer.name);
         }
     }
+}
+
+std::string ProgramRunner::place_of(uint32_t queue, uint32_t tag) const {
+    const auto found = std::ranges::find(program_->queues, queue, &Queue::handle);
+    const auto step = found != program_->queues.end() ? step_of(*found, tag) : std::nullopt;
+    return step ? found->steps[*step].place.text() : "";
 }
 
 }  // namespace maia

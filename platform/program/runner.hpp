@@ -61,6 +61,9 @@ public:
     /// How far `run` has got with that host. After a restored checkpoint it carries on from there.
     void declare_state(State& state, BuiltinHost& host);
 
+    /// "ring.yaml:12:7", for a queue's descriptor that stands for a step; else nothing.
+    std::string place_of(uint32_t queue, uint32_t tag) const;
+
 private:
     void load(BuiltinHost& host);
     void begin_execution(BuiltinHost& host);

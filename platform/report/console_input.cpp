@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "platform/node/waiting.hpp"
+
 namespace maia {
 
 namespace {
@@ -29,7 +31,11 @@ bool ConsoleInput::wait() {
     if (requests.empty()) {
         return false;
     }
-    poll(requests.data(), requests.size(), -1);
+    if (is_heard<AwaitingInput>()) {
+        emit(AwaitingInput{requests, true});
+    } else {
+        poll(requests.data(), requests.size(), -1);
+    }
     look_soon();
     return true;
 }

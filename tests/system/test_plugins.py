@@ -240,3 +240,8 @@ def test_a_master_reaches_other_dies_and_other_xpus(maia_vp, engine, tmp_path, m
 def test_describe_shows_a_new_block_at_its_address(maia_vp, engine):
     listing = maia_vp("describe", "xpu1.engine", engine("host")).stdout
     assert re.search(r"0x0*4006e000000000 .*xpu1.engine", listing)
+
+
+def test_a_debugger_is_told_that_a_plug_in_cannot_go_backwards(debugged, engine):
+    gdb = debugged("boot", engine("xpu1.hbm0")).gdb()
+    assert "cannot go backwards: a plug-in" in gdb("stepi", "reverse-stepi")
