@@ -6,6 +6,7 @@
 
 #include "models/common/probe.hpp"
 #include "models/common/shake.hpp"
+#include "models/cpu/core_ran.hpp"
 #include "models/cpu/user_mode_ran.hpp"
 
 namespace maia {
@@ -188,7 +189,13 @@ void Core::step() {
 
     const Time quantum = options().quantum;
     const uint64_t limit = first_cycle_from(saturating_add(now() - now() % quantum, quantum));
+    const uint64_t first_cycle = state.clock;
+    const uint64_t retired_before = state.retired;
     const riscv::Hart::Stop stop = run_hart(limit);
+    if (is_heard<CoreRan>()) {
+        emit(CoreRan{bus.initiator, clock_.cycles(first_cycle), time(),
+                     state.retired - retired_before});
+    }
     htif_.poll(state.asleep);
     if (activity_ != Activity::kRunning) {
         return;

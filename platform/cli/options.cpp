@@ -52,6 +52,12 @@ constexpr OptionSpec kOptions[]{
     {"pass-on", "REGEX", Scope::kSimulating, true, "exit with 0 at a matching console line"},
     {"fail-on", "REGEX", Scope::kSimulating, true, "exit with 1 at a matching console line"},
     {"stats", "FILE", Scope::kSimulating, false, "write statistics as JSON"},
+    {"trace", "FILE", Scope::kSimulating, false, "write a timeline for Perfetto"},
+    {"register-log", "FILE", Scope::kSimulating, false, "log accesses to registers as CSV"},
+    {"instruction-log", "FILE", Scope::kSimulating, false, "log each instruction as CSV"},
+    {"coverage", "FILE", Scope::kSimulating, false, "write the firmware's line coverage for lcov"},
+    {"profile", "FILE", Scope::kSimulating, false, "write call stacks for a flame graph"},
+    {"trace-only", "PATH", Scope::kSimulating, true, "limit those five to a part of the node"},
     {"pcap", "FILE", Scope::kSimulating, false, "capture the packets between XPUs"},
     {"dma-log", "FILE", Scope::kSimulating, false, "log the XPUs' accesses to the host as CSV"},
     {"rtl", "PATH", Scope::kSimulating, true, "run that synchronizer or DMA engine as RTL"},
@@ -352,6 +358,24 @@ void read_saving_options(Words& words, Options& options) {
     }
 }
 
+TraceOptions read_trace_options(Words& words) {
+    TraceOptions trace{.timeline = words.single("trace"),
+                       .register_log = words.single("register-log"),
+                       .instruction_log = words.single("instruction-log"),
+                       .coverage = words.single("coverage"),
+                       .profile = words.single("profile"),
+                       .only = words.values["trace-only"]};
+    if (!trace.only.empty() && !trace.has_output()) {
+        fail(
+            "--trace-only needs --trace, --register-log, --instruction-log, --coverage or "
+            "--profile");
+    }
+    if (trace.follows_instructions() && words.single("gdb")) {
+        fail("--gdb cannot be combined with --instruction-log, --coverage or --profile");
+    }
+    return trace;
+}
+
 Options interpret(Words words, const std::vector<std::string>& arguments) {
     if (words.values.contains("help") || words.values.contains("version")) {
         return {.command = words.values.contains("help") ? Command::kHelp : Command::kVersion};
@@ -372,6 +396,7 @@ Options interpret(Words words, const std::vector<std::string>& arguments) {
     }
     read_image_options(words, options);
     read_saving_options(words, options);
+    options.trace = read_trace_options(words);
     options.configuration = load_configuration(
         words.single("config").value_or(std::string(kDefaultPreset)), words.values["set"]);
     if (const auto config = words.single("config"); config && std::filesystem::exists(*config)) {

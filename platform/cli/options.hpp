@@ -11,6 +11,7 @@
 #include "platform/config/configuration.hpp"
 #include "platform/cosimulation/choices.hpp"
 #include "platform/linux/options.hpp"
+#include "platform/trace/options.hpp"
 
 namespace maia {
 
@@ -78,6 +79,7 @@ struct Options {
     std::optional<Resumption> resumed;
 
     LinuxOptions guest;
+    TraceOptions trace;
 
     std::optional<std::string> output;
     std::optional<std::string> key;

@@ -121,6 +121,9 @@ Session::Session(const Options& options, const PlatformConfig& config,
     if (options.stats || options.save) {
         statistics_.emplace();
     }
+    if (options.trace.has_output()) {
+        tracing_.emplace(options.trace, sources_);
+    }
     if (options.dma_log) {
         dma_log_.emplace(*options.dma_log);
     }
@@ -192,6 +195,9 @@ Outcome Session::run(const std::function<void()>& work, const ProgramReport& pro
     consoles_.check_written();
     if (dma_log_ && ending.outcome != Outcome::kBadInput) {
         dma_log_->finish();
+    }
+    if (tracing_ && ending.outcome != Outcome::kBadInput) {
+        tracing_->finish(ended_at);
     }
     if (capture_ && ending.outcome != Outcome::kBadInput) {
         capture_->finish();
@@ -309,6 +315,9 @@ void Session::check_outputs_are_distinct(const Options& options, const ProgramFi
     }
     if (const auto& log = options.guest.kernel_log) {
         claim(OutputFile(*log, Place("--kernel-log")).target(), "--kernel-log");
+    }
+    if (tracing_) {
+        tracing_->visit_outputs(claim);
     }
     if (dma_log_) {
         claim(dma_log_->target(), "--dma-log");

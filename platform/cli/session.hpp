@@ -29,6 +29,7 @@
 #include "platform/report/progress.hpp"
 #include "platform/report/statistics.hpp"
 #include "platform/secure/storage.hpp"
+#include "platform/trace/tracing.hpp"
 
 namespace maia {
 
@@ -115,6 +116,7 @@ private:
     std::optional<Statistics> statistics_;
     std::optional<Capture> capture_;
     std::optional<DmaLog> dma_log_;
+    std::optional<Tracing> tracing_;
     std::optional<OutputFile> checkpoint_file_;
     bool has_announced_ = false;
     bool has_saved_ = false;

@@ -15,6 +15,7 @@ import checking
 import data_movement
 import language_model
 import linux_guest
+import tracing
 from riscv_guest import assemble, compile_c, on_maia, on_qemu
 from tool import MAIA_VP
 
@@ -22,6 +23,7 @@ WORKLOADS = sorted((Path(__file__).parent / "workloads").glob("*.c"))
 NAMES = ["boot", "restore", *(source.stem for source in WORKLOADS), *data_movement.NAMES]
 NAMES += [busy_block.NAME, "rtl-boot"]
 NAMES += arithmetic.NAMES + language_model.NAMES + linux_guest.NAMES + checking.NAMES
+NAMES += tracing.NAMES
 
 _EXIT_AT_ONCE = """
 .globl _start
@@ -156,6 +158,9 @@ def measure(names: list[str], runs: int) -> Iterator[Row]:
             yield Row(*busy_block.measure(movement.seconds_of, runs, Path(folder)))
         if "linux" in names:
             rows = linux_guest.measure(movement.seconds_of, runs, Path(folder))
+            yield from (Row(*cells) for cells in rows)
+        if "trace" in names:
+            rows = tracing.measure(movement.seconds_of, runs, Path(folder))
             yield from (Row(*cells) for cells in rows)
         if "check" in names:
             rows = checking.measure(movement.seconds_of, runs, Path(folder))

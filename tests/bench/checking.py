@@ -21,7 +21,7 @@ def _on_one_queue(times: int, step: dict[str, object]) -> dict[str, object]:
     }
 
 
-def _handshakes(times: int) -> dict[str, object]:
+def handshakes(times: int) -> dict[str, object]:
     """Small copies on every tile, each of which waits for its cluster's queue."""
     steps = {
         "xpu*.cluster*.dma": {
@@ -54,7 +54,7 @@ PROGRAMS = {
     "copies": _on_one_queue(300, {"from": "a", "to": "b"}),
     "transpositions": _on_one_queue(10, {"from": "a", "to": "b", "permute": [1, 0]}),
     "every other element": _on_one_queue(10, {"from": "a[:, ::2]", "to": "b[:, 1::2]"}),
-    "192 queues in step": _handshakes(300),
+    "192 queues in step": handshakes(300),
 }
 
 
