@@ -19,6 +19,8 @@ foreach(folder bin include lib share)
             REGEX "/share/maia-vp/linux/driver$" EXCLUDE)
 endforeach()
 install(DIRECTORY firmware/host/driver DESTINATION share/maia-vp/linux PATTERN ".*" EXCLUDE)
+install(DIRECTORY platform/python DESTINATION share/maia-vp
+        REGEX "/(__pycache__|build|[^/]*\\.egg-info)$" EXCLUDE)
 install(DIRECTORY docs/ LICENSES DESTINATION share/doc/maia-vp)
 install(FILES LICENSE DESTINATION share/doc/maia-vp)
 install(DIRECTORY examples DESTINATION share/doc/maia-vp

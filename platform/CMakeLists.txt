@@ -2,6 +2,7 @@
 
 add_subdirectory(config)
 add_subdirectory(checkpoint)
+add_subdirectory(control)
 add_subdirectory(node)
 add_subdirectory(host)
 add_subdirectory(secure)

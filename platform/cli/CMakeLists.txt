@@ -7,6 +7,9 @@ maia_library(maia_commands SYSTEMC
     LINK maia_assembly maia_check maia_checkpoint maia_cosimulation maia_gdb maia_linux maia_options
          maia_program maia_report maia_storage maia_trace)
 
+target_sources(maia_commands PRIVATE control.cpp)
+target_link_libraries(maia_commands PUBLIC maia_control)
+
 configure_file(version.hpp.in version.hpp)
 add_executable(maia-vp main.cpp)
 target_include_directories(maia-vp PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -24,4 +24,7 @@ Outcome linux_command(const Options& options);
 /// Not for users: libmaia starts this.
 Outcome serve_command(const Options& options);
 
+/// Nor this: the Python package starts it, from power-on or with a checkpoint as its operand.
+Outcome control_command(const Options& typed);
+
 }  // namespace maia

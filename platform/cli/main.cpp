@@ -51,6 +51,7 @@ Outcome dispatch(const Options& options) {
         case Command::kInspectImage: return inspect_image_command(options);
         case Command::kLinux: return linux_command(options);
         case Command::kServe: return serve_command(options);
+        case Command::kControl: return control_command(options);
         case Command::kHelp: fmt::print("{}", help_text()); break;
         case Command::kVersion: fmt::print("maia-vp {}\n", kVersion); break;
     }

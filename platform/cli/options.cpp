@@ -267,6 +267,9 @@ Command command_of(const std::vector<std::string>& operands) {
         fail(fmt::format("expected a command: {}; see maia-vp --help", one_of(kCommands)));
     }
     const std::string& name = operands.front();
+    if (name == "control") {
+        return Command::kControl;
+    }
     if (name != "serve" && std::ranges::count(kCommands, name) == 0) {
         fail(fmt::format("unknown command {}{}", quote(name), suggest_or_list(name, kCommands)));
     }
@@ -353,7 +356,7 @@ void read_saving_options(Words& words, Options& options) {
         }
         options.save_at = parse_time(*at, Place("--at"));
     }
-    if (options.save) {
+    if (options.save || options.command == Command::kControl) {
         input_copies().keep();
     }
 }
@@ -382,7 +385,8 @@ Options interpret(Words words, const std::vector<std::string>& arguments) {
     }
     Options options{
         .command = command_of(words.operands), .operands = words.operands, .values = words.values};
-    if (options.command == Command::kResume) {
+    if (options.command == Command::kResume ||
+        (options.command == Command::kControl && words.operands.size() > 1)) {
         // Its options are judged as those of the command that it carries on.
         return options;
     }

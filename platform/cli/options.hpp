@@ -30,7 +30,8 @@ enum class Command {
     kSignImage,
     kInspectImage,
     kLinux,
-    kServe
+    kServe,
+    kControl
 };
 
 class StateFile;

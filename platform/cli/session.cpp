@@ -118,7 +118,7 @@ Session::Session(const Options& options, const PlatformConfig& config,
     if (options.save) {
         checkpoint_file_.emplace(*options.save, Place("--save"));
     }
-    if (options.stats || options.save) {
+    if (options.stats || options.save || options.command == Command::kControl) {
         statistics_.emplace();
     }
     if (options.trace.has_output()) {
@@ -163,12 +163,12 @@ Session::Session(const Options& options, const PlatformConfig& config, const Fir
 
 Outcome Session::run(const std::function<void()>& work, const ProgramReport& program,
                      const Declare& declare) {
-    const Declare everything = [&](State& state) {
+    declare_all_ = [&](State& state) {
         state.group("session", [&] { declare_state(state); });
         state.group("work", [&] { declare(state); });
     };
     interruption_.emplace();
-    power_on(everything);
+    power_on();
 
     RunEnded ending = attempt(work);
     if (!has_saved_) {
@@ -206,8 +206,7 @@ Outcome Session::run(const std::function<void()>& work, const ProgramReport& pro
         cosimulation_.write_waves();
     }
     if (stats_file_ && ending.outcome != Outcome::kBadInput && !Interruption::has_come()) {
-        stats_file_->write(
-            statistics_->json(processors_, ended_at, program, Clock::now() - started_));
+        stats_file_->write(statistics(program, ended_at));
         stats_file_->commit();
     }
     if (checkpoint_file_ && !has_saved_) {
@@ -236,13 +235,13 @@ void Session::declare_state(State& state) {
     }
 }
 
-void Session::power_on(const Declare& declare) {
+void Session::power_on() {
     const std::optional<Resumption>& resumed = options_.resumed;
     if (const auto obstacle = checkpoint_file_ ? obstacle_to_saving() : std::nullopt) {
         Place("--save").fail(*obstacle);
     }
     if (resumed) {
-        restore_checkpoint(*resumed->state, declare);
+        restore_checkpoint(*resumed->state, declare_all_);
         storage_.resume();
     }
     consoles_.open(resumed && resumed->continues_consoles);
@@ -251,23 +250,30 @@ void Session::power_on(const Declare& declare) {
         storage_.power_on();
     }
     if (checkpoint_file_) {
-        save_from(options_.save_at, declare);
+        save_from(options_.save_at);
     }
 }
 
-void Session::save_from(Time time, const Declare& declare) {
+void Session::save_from(Time time) {
     const Time quantum = options().quantum;
     // What stands in the way by then is a transaction that is waiting, and will end.
-    simulation_.pause_at(saturating_add(time, (quantum - time % quantum) % quantum), [&] {
-        obstacle_to_saving() ? save_from(now() + Time{1}, declare) : save(declare);
+    simulation_.pause_at(saturating_add(time, (quantum - time % quantum) % quantum),
+                         [this] { obstacle_to_saving() ? save_from(now() + Time{1}) : save(); });
+}
+
+std::string Session::statistics(const ProgramReport& program, Time time) const {
+    return statistics_->json(processors_, time, program, Clock::now() - started_);
+}
+
+void Session::write_checkpoint(OutputFile& file) {
+    save_checkpoint(file, [&](State& state) {
+        declare_origin(state, options_, file.target());
+        declare_all_(state);
     });
 }
 
-void Session::save(const Declare& declare) {
-    save_checkpoint(*checkpoint_file_, [&](State& state) {
-        declare_origin(state, options_, checkpoint_file_->target());
-        declare(state);
-    });
+void Session::save() {
+    write_checkpoint(*checkpoint_file_);
     has_saved_ = true;
     throw Suspension{};
 }

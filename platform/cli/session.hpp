@@ -55,6 +55,12 @@ public:
         const std::function<void()>& work, const ProgramReport& program = {},
         const Declare& declare = [](State&) {});
 
+    /// For `work`, from where `declare` can get back to: writes a checkpoint, and carries on.
+    void write_checkpoint(OutputFile& file);
+
+    /// The JSON of --stats, so far. For a run that has --stats or --save, or is under control.
+    std::string statistics(const ProgramReport& program, Time time) const;
+
     /// Prints the text unless this run has announced something, before its checkpoint too.
     void announce(const std::string& text);
 
@@ -81,9 +87,9 @@ private:
     void connect_console_input();
 
     void declare_state(State& state);
-    void power_on(const Declare& declare);
-    void save_from(Time time, const Declare& declare);
-    void save(const Declare& declare);
+    void power_on();
+    void save_from(Time time);
+    void save();
 
     RunEnded attempt(const std::function<void()>& work);
     void conclude_faults();
@@ -118,6 +124,7 @@ private:
     std::optional<DmaLog> dma_log_;
     std::optional<Tracing> tracing_;
     std::optional<OutputFile> checkpoint_file_;
+    Declare declare_all_;
     bool has_announced_ = false;
     bool has_saved_ = false;
 

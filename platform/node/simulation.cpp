@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "models/common/probe.hpp"
 #include "models/common/scheduler.hpp"
+#include "platform/node/time_stands.hpp"
 
 namespace maia {
 
 bool Simulation::run_until(const std::function<bool()>& done, Time deadline, Resumable resumable) {
     while (!ending_) {
+        emit(TimeStands{});
         if (resumable == Resumable::kYes) {
             offer_pause();
         }

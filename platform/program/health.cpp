@@ -29,9 +29,9 @@ void check_tiles_are_alive(const Program& program, BuiltinHost& host) {
     }
 }
 
-void check_no_xpu_was_reset(BuiltinHost& host) {
+void check_no_xpu_was_reset(BuiltinHost& host, std::span<const uint64_t> earlier) {
     for (unsigned xpu = 0; xpu < host.device_count(); ++xpu) {
-        if (host.device(xpu).info().resets != 0) {
+        if (host.device(xpu).info().resets != earlier[xpu]) {
             throw RunEnded(Outcome::kGuestFailure,
                            fmt::format("error: xpu{} was reset while the program ran", xpu));
         }

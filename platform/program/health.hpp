@@ -1,6 +1,9 @@
 // Whether faults have left the node fit for a program. Both throw RunEnded, as a guest failure.
 #pragma once
 
+#include <cstdint>
+#include <span>
+
 namespace maia {
 
 class BuiltinHost;
@@ -10,6 +13,7 @@ struct Program;
 void check_tiles_are_alive(const Program& program, BuiltinHost& host);
 
 /// After the results are read: a reset loses buffers, even one that has failed no job.
-void check_no_xpu_was_reset(BuiltinHost& host);
+/// `earlier` has the resets of each XPU before the load.
+void check_no_xpu_was_reset(BuiltinHost& host, std::span<const uint64_t> earlier);
 
 }  // namespace maia

@@ -30,12 +30,12 @@ Driver& driver_of(const Buffer& buffer, BuiltinHost& host) {
 }
 
 /// `end` is where the buffer before it in the same memory ended.
-Address allocate(const Buffer& buffer, Address end, BuiltinHost& host) {
+Address allocate(const Buffer& buffer, Address end, BuiltinHost& host, std::vector<Address>& gaps) {
     try {
         Driver& driver = driver_of(buffer, host);
         if (const Address planned = buffer.planned_address();
             end < planned && buffer.memory->base != MAIA_HOST_BASE) {
-            driver.allocate(buffer.memory->base, planned - end);
+            gaps.push_back(driver.allocate(buffer.memory->base, planned - end));
         }
         return driver.allocate(buffer.memory->base, buffer.size());
     } catch (const DriverError& error) {
@@ -100,7 +100,12 @@ std::optional<std::string> read_back(const Buffer& buffer, Address address, Buil
 }  // namespace
 
 ProgramRunner::ProgramRunner(const std::filesystem::path& file, const PlatformConfig& config)
-    : config_(config), program_(std::make_unique<Program>(read_program(file, config))) {
+    : ProgramRunner(read_program(file, config), config) {}
+
+ProgramRunner::ProgramRunner(Program program, const PlatformConfig& config)
+    : config_(config),
+      program_(std::make_unique<Program>(std::move(program))),
+      earlier_resets_(config.xpus) {
     report_.queues = program_->queues.size();
 }
 
@@ -124,6 +129,9 @@ ProgramFiles ProgramRunner::files() const {
 void ProgramRunner::run(BuiltinHost& host) {
     if (!std::exchange(has_begun_, true)) {
         check_tiles_are_alive(*program_, host);
+        for (unsigned xpu = 0; xpu < host.device_count(); ++xpu) {
+            earlier_resets_[xpu] = host.device(xpu).info().resets;
+        }
     }
     try {
         load(host);
@@ -132,7 +140,7 @@ void ProgramRunner::run(BuiltinHost& host) {
         host.simulation().offer_last_pause();
         execution_.reset();
         verify(host);
-        check_no_xpu_was_reset(host);
+        check_no_xpu_was_reset(host, earlier_resets_);
     } catch (const DriverError& error) {
         const bool is_full = error.kind == DriverError::Kind::kNoMemory;
         throw RunEnded(is_full ? Outcome::kBadInput : Outcome::kGuestFailure,
@@ -149,6 +157,8 @@ void ProgramRunner::run(BuiltinHost& host) {
 void ProgramRunner::declare_state(State& state, BuiltinHost& host) {
     state.field("has_begun", has_begun_);
     state.field("addresses", addresses_);
+    state.field("gaps", gaps_);
+    state.field("earlier_resets", earlier_resets_);
     state.field("bytes_written", bytes_written_);
     state.field("start", report_.start);
     state.field("duration", report_.duration);
@@ -169,7 +179,7 @@ void ProgramRunner::load(BuiltinHost& host) {
         Buffer& buffer = program_->buffers[index];
         Address& end = ends.try_emplace(buffer.memory, buffer.memory->base).first->second;
         if (index == addresses_.size()) {
-            addresses_.push_back(allocate(buffer, end, host));
+            addresses_.push_back(allocate(buffer, end, host, gaps_));
             bytes_written_ = 0;
         }
         end = addresses_[index] +

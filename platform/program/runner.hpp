@@ -46,6 +46,7 @@ public:
     /// Reads the program and its data, and makes every check that needs no running machine, so call
     /// it before the boot. Throws InputError.
     ProgramRunner(const std::filesystem::path& file, const PlatformConfig& config);
+    ProgramRunner(Program program, const PlatformConfig& config);
     ~ProgramRunner();
 
     /// Call it before `run`.
@@ -57,6 +58,16 @@ public:
     void run(BuiltinHost& host);
 
     const ProgramReport& report() const { return report_; }
+
+    const Program& program() const { return *program_; }
+
+    /// Of the program's buffers, as far as they have been allocated, and of the gaps between them.
+    /// Nothing frees these.
+    const std::vector<Address>& addresses() const { return addresses_; }
+    const std::vector<Address>& gaps() const { return gaps_; }
+
+    /// After `run` has thrown: whether the queues may still hold steps.
+    bool is_executing() const { return execution_ != nullptr; }
 
     /// How far `run` has got with that host. After a restored checkpoint it carries on from there.
     void declare_state(State& state, BuiltinHost& host);
@@ -76,6 +87,8 @@ private:
     bool has_begun_ = false;
     std::vector<Address> addresses_;  ///< Of the buffers that have been allocated.
     uint64_t bytes_written_ = 0;      ///< To the last of those.
+    std::vector<Address> gaps_;
+    std::vector<uint64_t> earlier_resets_;  ///< Of each XPU.
     std::unique_ptr<Execution> execution_;
 };
 
