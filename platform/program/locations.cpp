@@ -59,7 +59,8 @@ std::string without_numbers(std::string_view name) {
 Locations::Locations(const PlatformConfig& config)
     : counts_{config.xpus, config.xpu.clusters, config.xpu.tiles_per_cluster} {
     const XpuConfig& chip = config.xpu;
-    const auto add_sram = [this](Unit unit, const Position& position, const MemoryConfig& sram) {
+    const auto add_sram = [this](Unit unit, const LevelNumbers& position,
+                                 const MemoryConfig& sram) {
         add_memory(unit_name(unit) + ".sram", position, maia_unit_base(unit) + MAIA_SRAM_OFFSET,
                    sram.size);
     };
@@ -86,7 +87,7 @@ Locations::Locations(const PlatformConfig& config)
                           chip.tiles_per_cluster - 1, MAIA_IO_DIES - 1);
 }
 
-void Locations::add_level(Unit unit, const Position& position) {
+void Locations::add_level(Unit unit, const LevelNumbers& position) {
     by_kind_[index(Kind::kSynchronizer)].push_back({unit_name(unit) + ".sync", position, unit});
     for (const maia_engine engine : {MAIA_ENGINE_DMA, MAIA_ENGINE_TTU, MAIA_ENGINE_TVP}) {
         if (engine == MAIA_ENGINE_DMA || position[kTileLevel]) {
@@ -98,7 +99,7 @@ void Locations::add_level(Unit unit, const Position& position) {
     }
 }
 
-void Locations::add_memory(std::string name, const Position& position, Address base,
+void Locations::add_memory(std::string name, const LevelNumbers& position, Address base,
                            uint64_t size) {
     by_kind_[index(Kind::kMemory)].push_back(
         {std::move(name), position, maia_unit_at(base), base, size});
@@ -139,7 +140,7 @@ std::string Locations::hint_for(Kind kind, std::string_view name) const {
     return hint.empty() ? fmt::format("; expected {}", kWording[index(kind)].forms) : hint;
 }
 
-const Location& Locations::list_memory(const Position& queue) const {
+const Location& Locations::list_memory(const LevelNumbers& queue) const {
     const Address base = maia_hbm_base(*queue[0], queue[1].value_or(0));
     return *std::ranges::find(by_kind_[index(Kind::kMemory)], base, &Location::base);
 }

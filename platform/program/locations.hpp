@@ -21,11 +21,11 @@ constexpr size_t kClusterLevel = 1;
 constexpr size_t kTileLevel = 2;
 
 /// A number for each level, as far down as something lies.
-using Position = std::array<std::optional<unsigned>, kLevelNames.size()>;
+using LevelNumbers = std::array<std::optional<unsigned>, kLevelNames.size()>;
 
 struct Location {
     std::string name;  ///< "xpu0.cluster1.sram".
-    Position position;
+    LevelNumbers position;
     Unit unit = 0;
 
     Address base = 0;   ///< Of a memory.
@@ -55,11 +55,11 @@ public:
     unsigned count_at(size_t level) const { return counts_[level]; }
 
     /// The HBM region that holds the descriptors of a queue at that position.
-    const Location& list_memory(const Position& queue) const;
+    const Location& list_memory(const LevelNumbers& queue) const;
 
 private:
-    void add_level(Unit unit, const Position& position);
-    void add_memory(std::string name, const Position& position, Address base, uint64_t size);
+    void add_level(Unit unit, const LevelNumbers& position);
+    void add_memory(std::string name, const LevelNumbers& position, Address base, uint64_t size);
     std::string hint_for(Kind kind, std::string_view name) const;
 
     std::array<std::vector<Location>, 3> by_kind_;

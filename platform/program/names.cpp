@@ -4,7 +4,7 @@
 
 namespace maia {
 
-Position Names::Declaration::key_of(Position position) const {
+LevelNumbers Names::Declaration::key_of(LevelNumbers position) const {
     for (size_t level = 0; level < position.size(); ++level) {
         position[level] = starred[level] ? position[level] : std::nullopt;
     }

@@ -28,9 +28,9 @@ public:
 private:
     struct Declaration {
         decltype(Matches::starred) starred;
-        std::map<Position, size_t> instances;  ///< By their starred numbers alone.
+        std::map<LevelNumbers, size_t> instances;  ///< By their starred numbers alone.
 
-        Position key_of(Position position) const;
+        LevelNumbers key_of(LevelNumbers position) const;
     };
 
     const Declaration& find(std::string_view name, const Place& place) const;

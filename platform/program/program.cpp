@@ -258,12 +258,12 @@ private:
     void claim_room_for_lists() {
         std::set<unsigned> gated_xpus;
         for (const Queue& queue : program_.queues) {
-            const auto claim_list = [&](const Position& position, size_t descriptors) {
+            const auto claim_list = [&](const LevelNumbers& position, size_t descriptors) {
                 claim(program_.locations->list_memory(position),
                       descriptors * sizeof(maia_descriptor), "the list of this queue's descriptors",
                       queue.place);
             };
-            const Position& position = queue.engine->position;
+            const LevelNumbers& position = queue.engine->position;
             const bool is_gatekeeper = maia_unit_level(queue.engine->unit) == MAIA_LEVEL_DEVICE;
             claim_list(position, outer_steps(queue) + (is_gatekeeper ? 0 : kGateDescriptors));
             if (gated_xpus.insert(*position[0]).second) {
