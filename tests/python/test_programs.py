@@ -178,3 +178,19 @@ def test_checkpoints_that_cannot_be_used_are_refused(node, maia_vp):
     maia_vp("run", ROOT / "examples/deadlock.yaml", "--save", "run.ckpt", "--at", "1ms")
     with pytest.raises(InputError, match="maia-vp resume"):
         Node.restore("run.ckpt")
+
+
+def test_rtl_is_reached_by_name_and_saved(small):
+    node = small(options=["--rtl", "xpu0.sync"])
+    node.register("xpu0.sync.ADD[9]").write(4)
+    node.save("rtl.ckpt")
+    with Node.restore("rtl.ckpt") as restored:
+        assert restored.register("xpu0.sync.COUNT[9]").read() == 4
+
+
+@pytest.mark.parametrize("options", [["--check"], ["--lockstep", "xpu0.sync"]])
+def test_what_cannot_be_saved_is_refused_by_name(small, options):
+    node = small(options=options, boot=False)
+    with pytest.raises(InputError, match=options[0].lstrip("-")):
+        node.save("node.ckpt")
+    assert not Path("node.ckpt").exists()

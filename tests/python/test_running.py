@@ -62,7 +62,7 @@ def test_each_line_is_found_once_in_any_order(small):
     node = small(boot=False)
     hbm = node.run_until_line(r"HBM: \d stacks", core="xpu1.dcp")
     assert node.time == pytest.approx(hbm.time, abs=1e-4)
-    assert not any("ready" in line.text for line in node.console)
+    assert node.console[-1] == hbm
     assert node.run_until_line("ready", core="xpu1.*").core == "xpu1.dcp"
     assert node.run_until_line("ready").core == "xpu0.dcp"
     start = node.time

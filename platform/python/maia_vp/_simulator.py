@@ -89,7 +89,7 @@ class Simulator:
         text = json.dumps({"do": verb, **fields}, ensure_ascii=False).encode()
         reply = self._exchange([SIZES.pack(len(text), len(data)) + text, data])
         if "error" in reply[0]:
-            raise InputError(reply[0]["error"].removeprefix("error: "))
+            raise InputError(reply[0]["error"].removeprefix("maia-vp: error: "))
         return reply
 
     def close(self) -> None:
