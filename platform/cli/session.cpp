@@ -67,6 +67,9 @@ std::string obstacle_to_replay(const Options& options, const Consoles& consoles)
     if (options.command == Command::kServe) {
         return "the libmaia application cannot be replayed";
     }
+    if (options.command == Command::kControl) {
+        return "the Python script cannot be replayed";
+    }
     if (!options.configuration.platform.plugins.empty()) {
         return "a plug-in may have threads and files of its own";
     }
