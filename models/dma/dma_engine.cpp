@@ -99,9 +99,8 @@ CommandQueue::Progress DmaEngine::land_due_chunks(const Transfer& transfer) {
                           is_remote(transfer.descriptor.destination.address)};
         Time delay{};
         const bool is_done = chunk.offers_dmi && reshaper_.copy_directly(transfer, chunk.stretch);
-        if (const auto mishap = is_done
-                                    ? std::nullopt
-                                    : reshaper_.move(transfer, chunk.stretch, route, delay)) {
+        if (const auto mishap =
+                is_done ? std::nullopt : reshaper_.move(transfer, chunk.stretch, route, delay)) {
             return setback(mishap->response, mishap->error, mishap->address);
         }
         if (in_flight_.empty()) {

@@ -3,9 +3,8 @@
 namespace maia {
 
 Protection::Protection(const sc_module_name& name) : Peripheral(name) {
-    regs.command.on_write([this] {
-        regs.status.set_result(carry_out(regs.command.value(), regs.context.value()));
-    });
+    regs.command.on_write(
+        [this] { regs.status.set_result(carry_out(regs.command.value(), regs.context.value())); });
 }
 
 void Protection::declare_state(State& state) {

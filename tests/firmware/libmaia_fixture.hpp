@@ -25,7 +25,8 @@ inline Bytes random_bytes(size_t size) {
     return {first, first + size};
 }
 
-inline maia_descriptor waiting(maia_handle_t semaphore, maia_descriptor then = maia_nop_descriptor()) {
+inline maia_descriptor waiting(maia_handle_t semaphore,
+                               maia_descriptor then = maia_nop_descriptor()) {
     maia_add_semaphore(then.waits, semaphore, 1);
     return then;
 }

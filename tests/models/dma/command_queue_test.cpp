@@ -156,8 +156,8 @@ TEST_F(Queue, IsUsableAfterAnyMutatedDescriptor) {
     for (int round = 0; round < 2000; ++round) {
         maia_descriptor descriptor = copy_of(here, there, 64);
         for (unsigned flips = 1 + random() % 3; flips > 0; --flips) {
-            reinterpret_cast<uint8_t*>(
-                &descriptor)[random() % offsetof(maia_descriptor, second)] = random();
+            reinterpret_cast<uint8_t*>(&descriptor)[random() % offsetof(maia_descriptor, second)] =
+                random();
         }
         error_after(descriptor);
     }
