@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from maia_vp import InputError, Node, ProgramError, TimeLimitError
+from maia_vp import InputError, Node, ProgramError, SimulatorError, TimeLimitError
 from tool import ROOT
 
 DATA = np.random.default_rng(7).standard_normal((600, 700), dtype=np.float32)
@@ -93,6 +93,16 @@ def test_a_mismatch_raises_and_the_node_carries_on(node):
         node.wait()
     node.submit(transposing(-DATA, expect=-DATA.T))
     assert node.wait().descriptors == 2
+
+
+def test_a_race_ends_the_node_and_quotes_both_steps(small):
+    node = small(options=["--check"])
+    queues = {f"xpu{xpu}.dma": [{"fill": {"to": "a", "value": 70 + xpu}}] for xpu in range(2)}
+    buffers = {"a": {"at": "xpu0.hbm0", "shape": [4], "type": "u8"}}
+    node.submit({"buffers": buffers, "queues": queues})
+    with pytest.raises(SimulatorError, match=r'(?s)race on .*"value": 70.*"value": 71') as raised:
+        node.wait()
+    assert raised.value.status == 3
 
 
 def test_a_deadlock_raises_and_can_be_inspected(node):

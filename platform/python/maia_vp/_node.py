@@ -204,14 +204,15 @@ class Node:
                 self._submit("\n".join([*lines, ""]).encode(), _programs.NAME, Path.cwd())
             except InputError as error:
                 raise InputError(_programs.with_lines_quoted(str(error), lines)) from None
-        self._program_lines = lines
+        self._simulator.program_lines = lines
 
     def wait(self, *, timeout: Time | None = None) -> ProgramReport:
         """Runs until the latest program has ended. Raises ProgramError if it has failed."""
         deadline = LONGEST_PICOSECONDS if timeout is None else self._after(timeout)
         end = self._await("the program did not end", until="program", deadline=deadline)
         if end["failure"]:
-            raise ProgramError(_programs.with_lines_quoted(end["failure"], self._program_lines))
+            lines = self._simulator.program_lines
+            raise ProgramError(_programs.with_lines_quoted(end["failure"], lines))
         return ProgramReport(
             start=end["start"] / PICOSECONDS,
             duration=end["duration"] / PICOSECONDS,
@@ -242,7 +243,6 @@ class Node:
             raise InputError("options is a list of words, not one string")
         self._simulator = Simulator([*words, *options])
         self._returned: set[int] = set()
-        self._program_lines = []
 
     def _picoseconds(self, time: Time) -> int:
         if isinstance(time, str):

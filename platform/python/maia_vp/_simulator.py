@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ._errors import InputError, SimulatorError
+from ._programs import with_lines_quoted
 from ._values import PICOSECONDS, ConsoleLine
 
 PROTOCOL = 1
@@ -40,6 +41,7 @@ class Simulator:
     def __init__(self, arguments: Sequence[str]) -> None:
         self.picoseconds = 0
         self.console: list[ConsoleLine] = []
+        self.program_lines: list[str] = []
         self._last_words = ""
         program = os.environ.get("MAIA_VP", "maia-vp")
         with contextlib.ExitStack() as files:
@@ -149,6 +151,7 @@ class Simulator:
             else f"maia-vp has died of signal {-status} ({signal.strsignal(-status)})",
             *self._last_words.splitlines()[-LINES_QUOTED:],
         ]
+        lines = [with_lines_quoted("\n".join(lines), self.program_lines)]
         if self.console:
             lines += ["The consoles' last lines:", *map(str, self.console[-LINES_QUOTED:])]
         return SimulatorError("\n".join(lines), status)
