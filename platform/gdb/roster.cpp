@@ -43,7 +43,10 @@ std::string Roster::attach_script(uint16_t port) const {
         "set print inferior-events off\n";
     // To step backwards, GDB names no thread. Reading the registers again names the selected one.
     for (const char* command : {"step", "stepi", "next", "nexti"}) {
-        script += fmt::format("define hook-{}\nmaintenance flush register-cache\nend\n", command);
+        script += fmt::format(
+            "define hook-{}\nmaintenance flush register-cache\nset $maia_pc = (long)$pc\n"
+            "monitor step-this-thread\nend\n",
+            command);
     }
     script += fmt::format("target extended-remote 127.0.0.1:{}\n", port);
     for (unsigned number = 1; number <= programs.size(); ++number) {

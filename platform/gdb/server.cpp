@@ -185,6 +185,10 @@ Server::Reply Server::write_memory(Arguments arguments, bool is_binary) {
 
 Server::Reply Server::monitor(Arguments arguments) {
     const std::string command = from_hex(arguments.rest());
+    if (command == "step-this-thread") {
+        to_step_ = selected_;
+        return "OK";
+    }
     Arguments words(trim(command));
     print(words.skip("program") && (words.empty() || words.skip(" "))
               ? choose_program(trim(words.rest()))

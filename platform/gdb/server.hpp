@@ -104,6 +104,7 @@ private:
     unsigned only_program_ = 0;  ///< Whose breakpoints a client has that is not in extended mode.
     unsigned selected_;
     Threads to_resume_;
+    std::optional<unsigned> to_step_;  ///< Given by the attach script, where GDB names none.
     std::string threads_being_read_;
 
     std::multiset<std::pair<unsigned, Address>> breakpoints_;  ///< By process.

@@ -122,7 +122,7 @@ Server::Reply Server::resume_each(Arguments arguments) {
 
 Server::Reply Server::resume_chosen(Request::Kind direction, bool steps) {
     const std::vector<unsigned> cores = cores_of(to_resume_);
-    const unsigned core = cores.size() == 1 ? cores.front() : selected_;
+    const unsigned core = cores.size() == 1 ? cores.front() : to_step_.value_or(selected_);
     return resume(direction, cores, steps ? std::optional(core) : std::nullopt);
 }
 
@@ -193,6 +193,7 @@ std::optional<Request> Server::report(const Stop& stop) {
     under_way_.reset();
     last_stop_ = stop;
     selected_ = stopped_core_ = *core;
+    to_step_ = to_step_ ? core : std::nullopt;
     print(stop.message);
     send_(stop_reply(stop, *core));
     return std::nullopt;

@@ -199,6 +199,16 @@ def test_going_back_from_a_corrupted_buffer_finds_the_dma_on_another_xpu(debugge
     assert run.status() == 1
 
 
+def test_a_resumed_run_is_held_at_its_checkpoint_with_its_descriptors(debugged, maia_vp):
+    maia_vp("run", ROOT / "examples/deadlock.yaml", "--save", "run.ckpt", "--at", "5.5ms")
+    gdb = debugged("resume", "run.ckpt").gdb()
+    assert gdb("monitor time") == "5.5 ms\n"
+    assert re.search(r"xpu1.dma: waiting.*\n.*deadlock.yaml:13:", gdb("monitor queues"))
+    assert "SIGABRT" in gdb("continue")
+    assert "No more reverse-execution history" in gdb("reverse-continue")
+    assert gdb("monitor time") == "5.5 ms\n"
+
+
 @pytest.mark.parametrize("kernel", ["false", "true"])
 def test_debugging_changes_no_output_and_no_statistic(
     debugged, corrupting, maia_vp, tmp_path, kernel
