@@ -19,6 +19,9 @@ Options restored_for_control(const Options& typed) {
     if (options.command != Command::kControl && options.command != Command::kBoot) {
         Place(typed.operands.back()).fail("this is a checkpoint of 'run'; use 'maia-vp resume'");
     }
+    if (options.save) {
+        Place("--save").fail("applies only to boot, run and resume; a script has Node.save");
+    }
     options.command = Command::kControl;
     options.operands = {"control"};
     input_copies().keep();

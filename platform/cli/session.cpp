@@ -269,6 +269,26 @@ std::string Session::statistics(const ProgramReport& program, Time time) const {
 }
 
 void Session::write_checkpoint(OutputFile& file) {
+    // A script names its file in mid-run, long after the outputs were compared. It may replace
+    // the checkpoint that it started from, which has been read whole.
+    std::vector<fs::path> used = inputs_of(options_);
+    if (options_.resumed) {
+        std::erase(used, options_.resumed->file);
+    }
+    for (const std::vector<fs::path>& files : {storage_.flash_files(), storage_.fuse_files()}) {
+        used.insert(used.end(), files.begin(), files.end());
+    }
+    for (const Consoles::Console& console : consoles_.all()) {
+        if (console.kind == Consoles::Console::Kind::kFile) {
+            used.emplace_back(console.path);
+        }
+    }
+    for (const fs::path& other : used) {
+        if (is_same_file(file.target(), other)) {
+            Place().fail(
+                fmt::format("this run has another use for {}", quote(file.target().native())));
+        }
+    }
     save_checkpoint(file, [&](State& state) {
         declare_origin(state, options_, file.target());
         declare_all_(state);

@@ -171,6 +171,8 @@ def test_a_restored_node_can_be_saved_again_at_a_symbol(small):
 
 def test_a_checkpoint_of_boot_takes_programs(maia_vp):
     maia_vp("boot", "--set", "xpus=2", "--save", "booted.ckpt")
+    with pytest.raises(InputError, match=r"Node\.save"):
+        Node.restore("booted.ckpt", options=["--save", "other.ckpt"])
     with Node.restore("booted.ckpt") as node:
         node.submit(transposing(DATA))
         node.wait()
@@ -188,6 +190,19 @@ def test_checkpoints_that_cannot_be_used_are_refused(node, maia_vp):
     maia_vp("run", ROOT / "examples/deadlock.yaml", "--save", "run.ckpt", "--at", "1ms")
     with pytest.raises(InputError, match="maia-vp resume"):
         Node.restore("run.ckpt")
+
+
+@pytest.mark.parametrize("file", ["flash.bin", "fuses.txt", "dcp.log"])
+def test_a_checkpoint_replaces_no_other_file_of_the_node(start_maia_node, file):
+    settings = {"xpus": 1, "clusters": 1, "flash.file": "flash.bin", "fuses.file": "fuses.txt"}
+    node = start_maia_node(settings=settings, options=["--console", "xpu0.dcp=dcp.log"], boot=False)
+    with pytest.raises(InputError, match="another use"):
+        node.save(file)
+    assert not Path(file).read_bytes().startswith(b"MAIACKPT")
+    node.save("node.ckpt")
+    node.close()
+    with Node.restore("node.ckpt") as restored:
+        restored.save("node.ckpt")
 
 
 def test_rtl_is_reached_by_name_and_saved(small):
