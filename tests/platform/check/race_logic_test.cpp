@@ -28,9 +28,10 @@ TEST(TouchedBytes, GivesBackExactlyTheBytesOfAnyStrides) {
     for (int round = 0; round < 2000; ++round) {
         const std::array strides{stride(), stride(), stride(), stride()};
         const uint64_t size = 1 + random() % 4;
-        const int64_t length = 1 + random() % 4;
+        const auto length = static_cast<int64_t>(1 + random() % 4);
         std::set<Address> expected;
-        for (int64_t step = 0, steps = 1 + random() % 100; step < steps; ++step) {
+        const auto steps = static_cast<int64_t>(1 + random() % 100);
+        for (int64_t step = 0; step < steps; ++step) {
             Address address = kNearBoundary + (random() % 50 == 0 ? stride() : 0);
             for (int64_t rest = step; const int64_t each : strides) {
                 address += rest % length * each;
