@@ -25,7 +25,7 @@ const std::string* InputCopies::find(const std::filesystem::path& file) const {
 
 void InputCopies::add(const std::filesystem::path& file, std::string contents) {
     if (keeps_ && file.parent_path() != data_folder() / "presets") {
-        files.try_emplace(name_of_copy(file), std::move(contents));
+        files.insert({name_of_copy(file), std::move(contents)});
     }
 }
 

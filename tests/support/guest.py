@@ -37,7 +37,9 @@ def run_guest(
     Fails the test unless the status is `status` (None accepts any) and, with `quiet_kernel`, unless
     the kernel has logged no warning or oops.
     """
-    words = ["sh", "-ec", command] if isinstance(command, str) else command
+    # As in scripts/test: an application that is not sanitized may load a libmaia that is.
+    prelude = "export ASAN_OPTIONS=verify_asan_link_order=0\n"
+    words = ["sh", "-ec", prelude + command] if isinstance(command, str) else command
     log = cwd / "kernel.log"
     log.unlink(missing_ok=True)
     brought = [word for file in files for word in ("--with", file)]

@@ -36,5 +36,7 @@ def make_example(example: str, folder: Path, *variables: str) -> Path:
         capture_output=True,
         text=True,
     )
-    assert (done.returncode, done.stderr) == (0, "")
+    # The linker warns about the sanitizer's own library when it comes in behind libmaia.
+    said = [line for line in done.stderr.splitlines() if "libasan" not in line]
+    assert (done.returncode, said) == (0, [])
     return copy

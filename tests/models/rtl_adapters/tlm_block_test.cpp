@@ -145,13 +145,13 @@ private:
         wait(never_);
     }
 
-    void first() { read_after(wake[0]); }
-    void second() { read_after(wake[1]); }
+    void first() { read_after(0); }
+    void second() { read_after(1); }
 
-    void read_after(const sc_core::sc_event& event) {
-        wait(event);
+    void read_after(unsigned thread) {
+        wait(wake.at(thread));
         uint8_t byte = 0;
-        Payload payload;
+        Payload& payload = payloads_.at(thread);
         payload.set_read();
         payload.set_address(address);
         payload.set_data_ptr(&byte);
@@ -163,6 +163,7 @@ private:
     }
 
     sc_core::sc_event never_;
+    std::array<Payload, 2> payloads_;  ///< A thread that never ends would not free its own.
 };
 
 class UnrulyModelTest : public BlockBench {
