@@ -24,3 +24,8 @@ foreach(block sync dma)
         SAVABLE VERILATOR_ARGS ${packages} FILE_LISTS sv/maia_${block}.f DEPENDS maia_generated ${packages}
         OUTPUT_DIRECTORY ${MAIA_DATA_DIR}/rtl)
 endforeach()
+
+if(MAIA_SANITIZE)
+    # Verilator's tracing keeps 64-bit values at any multiple of 4.
+    target_compile_options(maia_verilated_runtime PUBLIC -fno-sanitize=alignment)
+endif()
